@@ -1,0 +1,1 @@
+//! Result tables, aggregation and the choice of the best setting.

@@ -1,0 +1,1 @@
+//! Sends one search request and reads the ranking out of its response.

@@ -1,0 +1,1 @@
+//! A small BM25 search service to try Rufous against.

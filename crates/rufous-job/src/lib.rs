@@ -1,0 +1,10 @@
+//! Job files, and the queries and judgements they name, read into a validated plan.
+
+mod error;
+mod field;
+mod request;
+mod text;
+
+pub use error::{InputError, suggest};
+pub use request::{Method, Request};
+pub use text::decode;

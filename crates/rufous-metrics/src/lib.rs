@@ -1,0 +1,1 @@
+//! Information retrieval metrics.

@@ -1,0 +1,1 @@
+//! What a run keeps: inputs, parts, the journal and result files.

@@ -1,0 +1,1 @@
+//! Tunes search relevance against any HTTP search service.
