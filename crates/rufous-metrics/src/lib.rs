@@ -1,1 +1,34 @@
-//! Information retrieval metrics.
+//! Information retrieval metrics, with trec_eval's definitions.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use rufous_metrics::{Judgements, Scorer, Scoring, Scratch};
+//!
+//! let judgements: Judgements = [("oak desk", "d1", 3.0), ("oak desk", "d2", 1.0)].into_iter().collect();
+//! let scorer = Scorer::new(vec!["RR".parse()?], &Scoring::default(), Arc::new(judgements))?;
+//!
+//! let query = scorer.judgements().query("oak desk");
+//! let mut scores = Vec::new();
+//! scorer.score(query, ["d9", "d1"].into_iter(), &mut Scratch::default(), &mut scores);
+//! assert_eq!(scores, [Ok(0.5)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calculation;
+mod formulas;
+mod judgements;
+mod kolibri;
+mod metric;
+mod metric_name;
+mod rule;
+mod score;
+mod scorer;
+mod scoring;
+
+pub use calculation::Calculation;
+pub use judgements::{Conflict, Judgements, JudgementsBuilder};
+pub use metric::Metric;
+pub use metric_name::MetricError;
+pub use score::{Score, Unscored};
+pub use scorer::{Scorer, Scratch};
+pub use scoring::{Formulas, Scoring, ScoringError, Unjudged, Validation};

@@ -1,0 +1,150 @@
+//! A metric with everything settled that depends on the scoring choices and the judgements.
+
+use crate::metric::{Kind, Metric};
+use crate::{Formulas, Judgements, Scoring, ScoringError, Unjudged};
+
+/// Kolibri's `maxGrade` where a job gives none.
+const KOLIBRI_MAX_GRADE: f64 = 3.0;
+
+/// Beyond this, sums of 2^grade overflow.
+const LARGEST_EXPONENT: f64 = 900.0;
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    /// Its parameters hold the job's choices where the metric made none.
+    pub metric: Metric,
+    /// Whether Kolibri's formula stands in for the standard one.
+    pub kolibri: bool,
+    /// What ERR multiplies grades by.
+    pub stretch: f64,
+}
+
+impl Rule {
+    pub fn new(
+        asked: &Metric,
+        scoring: &Scoring,
+        judgements: &Judgements,
+    ) -> Result<Self, ScoringError> {
+        let mut metric = asked.clone();
+        let kolibri = scoring.formulas == Formulas::Kolibri
+            && matches!(metric.kind, Kind::Dcg | Kind::Ndcg | Kind::Precision | Kind::Err);
+        if metric.uses_threshold() {
+            metric.rel = metric.rel.or(scoring.threshold);
+        }
+        if metric.uses_gains() && metric.gains.is_empty() {
+            metric.gains.clone_from(&scoring.gains);
+        }
+        metric.judged_only |= scoring.unjudged == Unjudged::Skip
+            && !matches!(metric.kind, Kind::Judged | Kind::Empty);
+
+        let mut stretch = 1.0;
+        if metric.kind == Kind::Err {
+            let stretched = kolibri || (metric.stretch && judgements.top_grade() <= 1.0);
+            let usual = if stretched { KOLIBRI_MAX_GRADE } else { judgements.top_grade() };
+            let max_grade = metric.max_rel.or(scoring.max_grade).unwrap_or(usual);
+            metric.max_rel = Some(max_grade);
+            if stretched {
+                stretch = max_grade;
+            }
+        }
+
+        let rule = Self { metric, kolibri, stretch };
+        asked.check().and_then(|()| rule.check(scoring, judgements)).map_err(|error| {
+            ScoringError { problem: format!("{asked}: {}", error.problem), ..error }
+        })?;
+        Ok(rule)
+    }
+
+    fn check(&self, scoring: &Scoring, judgements: &Judgements) -> Result<(), ScoringError> {
+        let metric = &self.metric;
+        let top = judgements.top_grade();
+        let assumed = if let Unjudged::Grade(grade) = scoring.unjudged { grade } else { 0.0 };
+        let is_listed = |grade| metric.gains.iter().any(|&(listed, _)| listed == grade);
+        if !metric.gains.is_empty() && !judgements.all_grades().any(is_listed) {
+            return Err(ScoringError::new(
+                format!("no judgement has any of the grades in the gains {}", metric.gains_text()),
+                format!("list the grades that the judgements use; the highest is {top}"),
+            ));
+        }
+        if metric.exponential
+            && judgements.all_grades().chain([assumed]).any(|g| self.worth(g) > LARGEST_EXPONENT)
+        {
+            return Err(ScoringError::new(
+                format!("grades above {LARGEST_EXPONENT} are too large for exponential gain"),
+                "use linear gain, or scale the grades down",
+            ));
+        }
+        // Kolibri refuses nothing of the following, and its numbers are to be had for any of its jobs.
+        if self.kolibri || matches!(metric.kind, Kind::Judged | Kind::Empty) {
+            return Ok(());
+        }
+        if let Some(threshold) = metric.rel.filter(|&threshold| threshold > top) {
+            return Err(ScoringError::new(
+                format!(
+                    "no judgement reaches the relevance threshold {threshold}; the highest grade is {top}"
+                ),
+                format!("lower the threshold to {top} or less"),
+            ));
+        }
+        if top <= 0.0 && metric.rel.is_none() && metric.gains.is_empty() {
+            return Err(ScoringError::new(
+                "no judgement has a grade above 0, so every ranking would score 0",
+                "check that the grades are read from the right column, and that higher means better",
+            ));
+        }
+        match metric.max_rel {
+            Some(max_grade) if max_grade < top * self.stretch || max_grade == 0.0 => {
+                Err(ScoringError::new(
+                    format!("maxGrade is {max_grade}, but the judgements have grades up to {top}"),
+                    format!("raise maxGrade to {top} or more, or leave it out"),
+                ))
+            }
+            Some(max_grade) if max_grade < assumed * self.stretch => Err(ScoringError::new(
+                format!("the grade for unjudged hits, {assumed}, lies above the top of the scale"),
+                "lower that grade, or raise maxGrade",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn cutoff(&self) -> usize {
+        self.metric.cutoff.unwrap_or(usize::MAX)
+    }
+
+    pub fn is_relevant(&self, grade: f64) -> bool {
+        self.metric.rel.map_or(grade > 0.0, |threshold| grade >= threshold)
+    }
+
+    /// What the table of gains makes of a grade.
+    pub fn worth(&self, grade: f64) -> f64 {
+        self.metric
+            .gains
+            .iter()
+            .find(|&&(listed, _)| listed == grade)
+            .map_or(grade, |&(_, gain)| gain)
+    }
+
+    pub fn gain(&self, worth: f64) -> f64 {
+        if self.metric.exponential { worth.exp2() - 1.0 } else { worth }
+    }
+
+    /// ERR's chance that a reader stops at a hit: (2^grade - 1) / 2^maxGrade, in a form that cannot overflow.
+    pub fn stopping_chance(&self, grade: f64) -> f64 {
+        let max_grade = self.metric.max_rel.unwrap_or(0.0);
+        (grade * self.stretch - max_grade).exp2() - (-max_grade).exp2()
+    }
+
+    pub fn describe(&self) -> String {
+        let mut words = self.metric.describe();
+        if self.metric.uses_threshold() && self.metric.rel.is_none() {
+            words += ", relevant above grade 0";
+        }
+        if self.stretch != 1.0 {
+            words += &format!(", grades multiplied by {}", self.stretch);
+        }
+        if self.kolibri {
+            words += ", by Kolibri's formula";
+        }
+        words
+    }
+}

@@ -1,0 +1,119 @@
+//! The choices that hold for all metrics of a job.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scoring {
+    /// Relevant means a grade of at least this; unset, any grade above 0. A metric's `rel` overrides it.
+    pub threshold: Option<f64>,
+    /// Grade to gain. A grade that is not listed gains itself. A metric's `gains` override these.
+    pub gains: Vec<(f64, f64)>,
+    pub unjudged: Unjudged,
+    /// The top of the grading scale, for ERR; unset, the highest grade judged.
+    pub max_grade: Option<f64>,
+    pub validations: Vec<Validation>,
+    pub formulas: Formulas,
+}
+
+/// How a hit without a judgement counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Unjudged {
+    /// It keeps its rank and is not relevant.
+    #[default]
+    Zero,
+    /// It is taken out of the list, and the hits below move up.
+    Skip,
+    /// It gets the mean grade of the judged hits in the whole list.
+    MeanOfJudged,
+    /// It gets this grade.
+    Grade(f64),
+}
+
+/// A condition on the whole list of hits. Where one fails, no judged metric has a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Validation {
+    ExistResults,
+    ExistJudgements,
+    MissingAtMostTenPercent,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Formulas {
+    /// trec_eval's definitions.
+    #[default]
+    Standard,
+    /// Kolibri's own DCG, nDCG, P and ERR, faults included. Other metrics stay standard.
+    Kolibri,
+}
+
+/// Metrics, scoring choices and judgements that do not go together.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}\n  fix: {fix}")]
+#[non_exhaustive]
+pub struct ScoringError {
+    pub problem: String,
+    pub fix: String,
+}
+
+impl ScoringError {
+    pub(crate) fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { problem: problem.into(), fix: fix.into() }
+    }
+}
+
+impl Scoring {
+    pub(crate) fn check(&self) -> Result<(), ScoringError> {
+        let assumed_grade = match self.unjudged {
+            Unjudged::Grade(grade) => Some(grade),
+            _ => None,
+        };
+        let numbers = [
+            ("the threshold", self.threshold),
+            ("maxGrade", self.max_grade),
+            ("the unjudged grade", assumed_grade),
+        ];
+        for (name, number) in numbers {
+            if let Some(number) = number.filter(|&number| !is_amount(number)) {
+                return Err(ScoringError::new(format!("{name} is {number}"), AMOUNT_ADVICE));
+            }
+        }
+        check_gains(&self.gains)
+    }
+}
+
+pub(crate) const AMOUNT_ADVICE: &str = "write a number from 0 to 1e15";
+
+/// Whether a number can be a grade or a gain: sums of these stay finite.
+pub(crate) fn is_amount(number: f64) -> bool {
+    (0.0..=1e15).contains(&number)
+}
+
+pub(crate) fn check_gains(gains: &[(f64, f64)]) -> Result<(), ScoringError> {
+    const MOST_GAINS: usize = 1000;
+    if gains.len() > MOST_GAINS {
+        return Err(ScoringError::new(
+            format!("{} gains are listed", gains.len()),
+            format!("list at most {MOST_GAINS}"),
+        ));
+    }
+    for (index, &(grade, gain)) in gains.iter().enumerate() {
+        if !is_amount(grade) {
+            let fix = "list grades of 0 or more; a negative grade counts as unjudged";
+            return Err(ScoringError::new(format!("grade {grade} cannot have a gain"), fix));
+        }
+        if !is_amount(gain) {
+            return Err(ScoringError::new(
+                format!("the gain of grade {grade} is {gain}"),
+                AMOUNT_ADVICE,
+            ));
+        }
+        if gains[..index].iter().any(|&(earlier, _)| earlier == grade) {
+            return Err(ScoringError::new(
+                format!("grade {grade} is given a gain twice"),
+                "keep one of the two",
+            ));
+        }
+    }
+    Ok(())
+}
