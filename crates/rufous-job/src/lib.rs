@@ -3,6 +3,7 @@
 mod error;
 mod field;
 mod request;
+pub mod response;
 mod text;
 
 pub use error::{InputError, suggest};
