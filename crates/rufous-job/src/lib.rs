@@ -2,6 +2,7 @@
 
 mod error;
 mod field;
+pub mod readers;
 mod request;
 pub mod response;
 mod text;

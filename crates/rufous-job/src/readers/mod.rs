@@ -1,0 +1,17 @@
+//! Readers of judgements, queries, value lists and TREC runs.
+//!
+//! Each takes the file's bytes, and its name for messages. Where a file could be read in two ways,
+//! the reader stops or warns.
+
+mod json;
+mod judgements;
+mod lines;
+mod number;
+mod queries;
+mod run;
+mod table;
+
+pub use judgements::{JudgementFormat, JudgementOptions, ReadJudgements, read_judgements};
+pub use lines::read_lines;
+pub use queries::{QueryRow, QueryTable, read_queries};
+pub use run::{Run, read_run};
