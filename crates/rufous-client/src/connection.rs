@@ -1,0 +1,334 @@
+//! One pool of HTTP connections to one replica of a search service.
+
+use std::error::Error;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use bytes::Bytes;
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, Response, StatusCode};
+use rufous_job::{Method, Request};
+use url::{Host, Url};
+
+use crate::excerpt::{excerpt, one_line};
+use crate::{Failure, FetchError, MOST_RESPONSE_BYTES, Ranking, ResponseReader, Verdict, reason};
+
+const MOST_REDIRECTS: usize = 5;
+const MOST_ERROR_BYTES: usize = 64 << 10;
+const LONGEST_CONNECT: Duration = Duration::from_secs(5);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// It may hold a password, so it is not `Debug`.
+#[derive(Clone)]
+pub struct ConnectionOptions {
+    /// Certificates to trust besides the system's.
+    pub ca_pem: Option<String>,
+    /// A user name and a password. A request's own `Authorization` header takes precedence.
+    pub basic_auth: Option<(String, String)>,
+    /// For a whole exchange, from connecting to the body's last byte.
+    pub timeout: Duration,
+}
+
+impl Default for ConnectionOptions {
+    fn default() -> Self {
+        Self { ca_pem: None, basic_auth: None, timeout: Duration::from_secs(10) }
+    }
+}
+
+/// Clones share the pool.
+#[derive(Clone)]
+pub struct Connection(Arc<Pool>);
+
+struct Pool {
+    client: Client,
+    /// Without a closing slash.
+    base: String,
+    timeout: Duration,
+    /// Kept so that they can be struck from what the service says.
+    credentials: Vec<String>,
+}
+
+impl Connection {
+    /// `base` is like `http://host:8983`, with or without a path.
+    pub fn new(base: &str, options: &ConnectionOptions) -> Result<Self, String> {
+        let url = parse_base(base)?;
+        let mut builder = Client::builder()
+            .user_agent(concat!("rufous/", env!("CARGO_PKG_VERSION")))
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+            // Before the exchange's own timeout, which could not tell that nothing was sent.
+            .connect_timeout((options.timeout - options.timeout / 10).min(LONGEST_CONNECT));
+        let private_cas = options.ca_pem.as_deref().map(parse_cas).transpose()?.unwrap_or_default();
+        builder = match url.scheme() {
+            "https" => builder.tls_certs_merge(private_cas),
+            // Spares loading the system's certificates, which is slow, and fails where there are none.
+            _ => builder.tls_certs_only(private_cas),
+        };
+        if is_loopback(&url) {
+            builder = builder.no_proxy();
+        }
+        let mut credentials = Vec::new();
+        if let Some((user, password)) = &options.basic_auth {
+            let token = BASE64.encode(format!("{user}:{password}"));
+            let mut value = HeaderValue::try_from(format!("Basic {token}"))
+                .map_err(|error| error.to_string())?;
+            value.set_sensitive(true);
+            builder =
+                builder.default_headers(HeaderMap::from_iter([(header::AUTHORIZATION, value)]));
+            credentials = vec![token, password.clone()];
+        }
+        let client = builder
+            .build()
+            .map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))?;
+        let base = url.as_str().trim_end_matches('/').to_owned();
+        Ok(Self(Arc::new(Pool { client, base, timeout: options.timeout, credentials })))
+    }
+
+    pub fn base(&self) -> &str {
+        &self.0.base
+    }
+
+    /// Makes one attempt. Whether to make another is the caller's decision.
+    pub async fn fetch(
+        &self,
+        request: &Request,
+        reader: &ResponseReader,
+    ) -> Result<Ranking, FetchError> {
+        let timeout = self.0.timeout;
+        tokio::time::timeout(timeout, self.0.exchange(request, reader)).await.unwrap_or_else(|_| {
+            Err(Failure::new(reason::TIMEOUT, format!("no complete answer within {timeout:?}"))
+                .with(Verdict::Retry))
+        })
+    }
+}
+
+impl Pool {
+    async fn exchange(
+        &self,
+        request: &Request,
+        reader: &ResponseReader,
+    ) -> Result<Ranking, FetchError> {
+        let mut response = self.send(request).await?;
+        let outcome = match response.status().is_success() {
+            true => self.read_ranking(&mut response, request, reader).await,
+            false => Err(self.read_refusal(&mut response, request).await),
+        };
+        outcome.map_err(|error| match retry_after(response.headers()) {
+            Some(wait) if error.verdict == Verdict::Retry => {
+                error.failure.with(Verdict::RetryAfter(wait))
+            }
+            _ => error,
+        })
+    }
+
+    /// Follows redirects itself: reqwest would drop the body on a 301 or 302, and the service would
+    /// then answer another search than was asked.
+    async fn send(&self, request: &Request) -> Result<Response, FetchError> {
+        let mut url = self.url(request)?;
+        let mut is_repeat_of_search = true;
+        for _ in 0..=MOST_REDIRECTS {
+            let mut outgoing = reqwest::Request::new(reqwest::Method::GET, url);
+            *outgoing.headers_mut() = headers(request)?;
+            if is_repeat_of_search {
+                *outgoing.body_mut() = request.body.clone().map(Into::into);
+                if request.method == Method::Post {
+                    *outgoing.method_mut() = reqwest::Method::POST;
+                }
+            }
+            let response = self.client.execute(outgoing).await.map_err(transport_error)?;
+            if !response.status().is_redirection() {
+                return Ok(response);
+            }
+            url = redirect_target(&response)?;
+            is_repeat_of_search &= response.status() != StatusCode::SEE_OTHER;
+        }
+        Err(Failure::new(reason::REDIRECT, format!("more than {MOST_REDIRECTS} redirects")).into())
+    }
+
+    fn url(&self, request: &Request) -> Result<Url, Failure> {
+        let rest = request.path_and_query.as_str();
+        // Without the slash, the text would become part of the host or port.
+        let slash = if rest.is_empty() || rest.starts_with(['/', '?']) { "" } else { "/" };
+        Url::parse(&[&self.base, slash, rest].concat()).map_err(|error| {
+            Failure::new(reason::UNSENDABLE, format!("the URL is not valid: {error}"))
+        })
+    }
+
+    async fn read_ranking(
+        &self,
+        response: &mut Response,
+        request: &Request,
+        reader: &ResponseReader,
+    ) -> Result<Ranking, FetchError> {
+        if response.content_length().is_some_and(|length| length > MOST_RESPONSE_BYTES as u64) {
+            return Err(Failure::too_large().into());
+        }
+        let body = read_body(response, MOST_RESPONSE_BYTES).await.map_err(transport_error)?;
+        reader.read_with_verdict(&body).map_err(|mut error| {
+            if error.failure.reason == reason::NOT_JSON && !body.is_empty() {
+                let start = &body[..body.len().min(MOST_ERROR_BYTES)];
+                error.failure.detail +=
+                    &format!(": {}", excerpt(start, request, &self.credentials));
+            }
+            error
+        })
+    }
+
+    async fn read_refusal(&self, response: &mut Response, request: &Request) -> FetchError {
+        let status = response.status();
+        // The status is the news, even if its explanation is cut off.
+        let body = read_body(response, MOST_ERROR_BYTES).await.unwrap_or_default();
+        let detail = match excerpt(&body, request, &self.credentials) {
+            said if said.is_empty() => status.to_string(),
+            said => format!("{status}: {said}"),
+        };
+        let may_pass = status.is_server_error()
+            || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS);
+        Failure::new(reason::http(status.as_u16()), detail).with(if may_pass {
+            Verdict::Retry
+        } else {
+            Verdict::Final
+        })
+    }
+}
+
+/// The text stays out of the messages: it may hold a password.
+fn parse_base(base: &str) -> Result<Url, String> {
+    let example = "write one like http://localhost:8983";
+    let url = Url::parse(base)
+        .map_err(|error| format!("the connection is not a URL ({error}); {example}"))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(format!("the connection is neither http nor https; {example}"));
+    }
+    if !url.username().is_empty()
+        || url.password().is_some()
+        || url.query().is_some()
+        || url.fragment().is_some()
+    {
+        return Err(format!("a connection takes no credentials, query or fragment; {example}"));
+    }
+    Ok(url)
+}
+
+fn parse_cas(pem: &str) -> Result<Vec<Certificate>, String> {
+    let certificates =
+        Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|all| !all.is_empty());
+    certificates.ok_or_else(|| "the CA file holds no certificate in PEM form".to_owned())
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => {
+            address.to_canonical().is_loopback() || address.is_unspecified()
+        }
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
+        }
+        None => false,
+    }
+}
+
+fn headers(request: &Request) -> Result<HeaderMap, Failure> {
+    let unsendable = |part: &str| {
+        Failure::new(
+            reason::UNSENDABLE,
+            format!("a header's {part} holds a character that HTTP forbids there"),
+        )
+    };
+    let mut headers = HeaderMap::new();
+    for (name, value) in &request.headers {
+        let name = HeaderName::from_bytes(name.as_bytes()).map_err(|_| unsendable("name"))?;
+        let value = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| unsendable("value"))?;
+        headers
+            .try_append(name, value)
+            .map_err(|_| Failure::new(reason::UNSENDABLE, "too many headers"))?;
+    }
+    Ok(headers)
+}
+
+/// Another origin is refused, since the request's headers may hold secrets.
+fn redirect_target(response: &Response) -> Result<Url, Failure> {
+    let status = response.status();
+    let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
+    let Some(target) = location.and_then(|location| response.url().join(location).ok()) else {
+        return Err(Failure::new(reason::REDIRECT, format!("{status} without a place to go")));
+    };
+    if target.origin() != response.url().origin() {
+        let origin = target.origin().ascii_serialization();
+        let detail = format!(
+            "{status} to {origin}, which is another origin; if it is the service, name it in the job"
+        );
+        return Err(Failure::new(reason::REDIRECT, detail));
+    }
+    Ok(target)
+}
+
+/// Stops as soon as it has more than `limit` bytes. A body that arrives in one piece is not copied.
+async fn read_body(response: &mut Response, limit: usize) -> reqwest::Result<Bytes> {
+    let announced = response.content_length().unwrap_or(0).min(limit as u64) as usize;
+    let Some(first) = response.chunk().await? else { return Ok(Bytes::new()) };
+    let Some(second) = response.chunk().await? else { return Ok(first) };
+    let mut body = Vec::with_capacity(announced.max(first.len() + second.len()));
+    body.extend_from_slice(&first);
+    body.extend_from_slice(&second);
+    while body.len() <= limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body.into())
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| headers.get(name)?.to_str().ok().map(str::trim);
+    let date = |name| httpdate::parse_http_date(text(name)?).ok();
+    let wait = match text(header::RETRY_AFTER)?.parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => {
+            // The service's own clock, where it gives it, so that skew does not count.
+            let now = date(header::DATE).unwrap_or_else(SystemTime::now);
+            date(header::RETRY_AFTER)?.duration_since(now).unwrap_or_default()
+        }
+    };
+    Some(wait.min(LONGEST_RETRY_AFTER))
+}
+
+fn transport_error(error: reqwest::Error) -> FetchError {
+    let error = error.without_url();
+    let cause = root_cause(&error);
+    if error.is_builder() {
+        return Failure::new(reason::UNSENDABLE, cause).into();
+    }
+    if !error.is_connect() {
+        let reason = if error.is_timeout() { reason::TIMEOUT } else { reason::RESET };
+        return Failure::new(reason, cause).with(Verdict::Retry);
+    }
+    // rustls reports a failed handshake as invalid data, and an abandoned one as an early end.
+    let is_tls = causes(&error)
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|io| matches!(io.kind(), io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof));
+    let failure = match is_tls {
+        true => Failure::new(reason::TLS, format!("the TLS handshake failed: {cause}")),
+        false if error.is_timeout() => Failure::new(reason::CONNECT, "timed out while connecting"),
+        false => Failure::new(reason::CONNECT, cause),
+    };
+    failure.with(Verdict::Unreachable)
+}
+
+/// The chain of causes, with those that an I/O error wraps and would pass over.
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &(dyn Error + 'static)), |&error| {
+        match error.downcast_ref::<io::Error>().and_then(io::Error::get_ref) {
+            Some(wrapped) => Some(wrapped as &(dyn Error + 'static)),
+            None => error.source(),
+        }
+    })
+}
+
+fn root_cause(error: &reqwest::Error) -> String {
+    one_line(&causes(error).last().map(ToString::to_string).unwrap_or_default())
+}

@@ -1,0 +1,103 @@
+//! What is kept of one response.
+
+use serde::{Deserialize, Serialize};
+
+/// Ids in the order served, with their scores and any further selected values.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ranking {
+    joined_ids: String,
+    /// Lengths rather than offsets, since MessagePack keeps a small number in one byte.
+    id_lengths: Vec<usize>,
+    pub(crate) scores: Vec<f64>,
+    pub(crate) values: Vec<Option<Selected>>,
+}
+
+/// The result of a named selector.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Selected {
+    Text(String),
+    Number(f64),
+    Flag(bool),
+    Texts(Vec<String>),
+    Numbers(Vec<f64>),
+    Flags(Vec<bool>),
+    Lists(Vec<Selected>),
+}
+
+impl Ranking {
+    pub fn from_ids(ids: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut ranking = Self::default();
+        ids.into_iter().for_each(|id| ranking.push_id(id.as_ref()));
+        ranking
+    }
+
+    pub(crate) fn with_capacity(hits: usize, id_bytes: usize) -> Self {
+        Self {
+            joined_ids: String::with_capacity(id_bytes),
+            id_lengths: Vec::with_capacity(hits),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn push_id(&mut self, id: &str) {
+        self.joined_ids.push_str(id);
+        self.id_lengths.push(id.len());
+    }
+
+    pub(crate) fn has_an_id(&self) -> bool {
+        !self.joined_ids.is_empty()
+    }
+
+    /// A hit without an id keeps its rank, as `""`.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        let mut rest = self.joined_ids.as_str();
+        self.id_lengths.iter().map(move |&length| {
+            let id;
+            (id, rest) = rest.split_at_checked(length).unwrap_or_default();
+            id
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.id_lengths.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.id_lengths.is_empty()
+    }
+
+    /// One for each hit, or none unless every hit has one.
+    pub fn scores(&self) -> &[f64] {
+        &self.scores
+    }
+
+    /// The value at an index from `ResponseSpec::value`, unless the response lacked it.
+    /// Index 0 stands for the ids, which [`Self::ids`] gives.
+    pub fn value(&self, index: usize) -> Option<&Selected> {
+        self.values.get(index.checked_sub(1)?)?.as_ref()
+    }
+
+    /// The length of the list at an index from `ResponseSpec::value`, the ids included.
+    pub fn list_len(&self, index: usize) -> Option<usize> {
+        if index == 0 {
+            return Some(self.len());
+        }
+        match self.value(index)? {
+            Selected::Text(_) | Selected::Number(_) | Selected::Flag(_) => None,
+            Selected::Texts(items) => Some(items.len()),
+            Selected::Numbers(items) => Some(items.len()),
+            Selected::Flags(items) => Some(items.len()),
+            Selected::Lists(items) => Some(items.len()),
+        }
+    }
+}
+
+impl Selected {
+    pub fn as_number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    pub fn as_flags(&self) -> Option<&[bool]> {
+        if let Self::Flags(flags) = self { Some(flags) } else { None }
+    }
+}

@@ -1,0 +1,224 @@
+//! JSON's grammar over bytes. A node is known by the offset of its first byte.
+//!
+//! Strings are only delimited here; their escapes and encoding are checked when one is wanted.
+
+use std::borrow::Cow;
+
+use crate::MOST_JSON_DEPTH;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Malformed {
+    /// At the body's length, this means that it was cut off.
+    At(usize),
+    TooDeep,
+}
+
+/// How a node hangs on its parent.
+#[derive(Clone, Copy)]
+pub(super) enum Label<'a> {
+    /// Without quotes, and with escapes decoded.
+    Key(&'a [u8]),
+    Index(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Json<'a>(pub &'a [u8]);
+
+impl<'a> Json<'a> {
+    /// 0, which no rule accepts, beyond the end.
+    #[inline(always)]
+    pub fn byte(self, at: usize) -> u8 {
+        self.0.get(at).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn skip_space(self, mut at: usize) -> usize {
+        while matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline(always)]
+    pub fn is_container(self, at: usize) -> bool {
+        matches!(self.byte(at), b'{' | b'[')
+    }
+
+    /// The offset after the value at `at`, which lies within `depth` containers.
+    #[inline(always)]
+    pub fn skip_value(self, at: usize, depth: usize) -> Result<usize, Malformed> {
+        match self.byte(at) {
+            b'"' => Ok(self.skip_string(at)?.0),
+            b'{' | b'[' => self.skip_container(at, depth),
+            b't' => self.skip_word(at, b"true"),
+            b'f' => self.skip_word(at, b"false"),
+            b'n' => self.skip_word(at, b"null"),
+            _ => self.skip_number(at),
+        }
+    }
+
+    fn skip_container(self, at: usize, depth: usize) -> Result<usize, Malformed> {
+        self.for_each_child(at, depth, |_, child| self.skip_value(child, depth + 1))
+    }
+
+    /// Walks the container at `at`. `visit` gets each child's offset and returns the one after it.
+    #[inline(always)]
+    pub fn for_each_child(
+        self,
+        at: usize,
+        depth: usize,
+        mut visit: impl FnMut(Label, usize) -> Result<usize, Malformed>,
+    ) -> Result<usize, Malformed> {
+        if depth >= MOST_JSON_DEPTH {
+            return Err(Malformed::TooDeep);
+        }
+        let is_object = self.byte(at) == b'{';
+        let close = if is_object { b'}' } else { b']' };
+        let mut at = self.skip_space(at + 1);
+        if self.byte(at) == close {
+            return Ok(at + 1);
+        }
+        let mut index = 0;
+        loop {
+            let decoded_key;
+            let mut label = Label::Index(index);
+            if is_object {
+                self.expect(at, b'"')?;
+                let (end, has_escapes) = self.skip_string(at)?;
+                label = Label::Key(&self.0[at + 1..end - 1]);
+                if has_escapes {
+                    decoded_key = self.text(at).unwrap_or_default();
+                    label = Label::Key(decoded_key.as_bytes());
+                }
+                at = self.skip_space(end);
+                self.expect(at, b':')?;
+                at = self.skip_space(at + 1);
+            }
+            at = self.skip_space(visit(label, at)?);
+            if self.byte(at) == close {
+                return Ok(at + 1);
+            }
+            self.expect(at, b',')?;
+            at = self.skip_space(at + 1);
+            index += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn expect(self, at: usize, byte: u8) -> Result<(), Malformed> {
+        if self.byte(at) == byte { Ok(()) } else { Err(Malformed::At(at)) }
+    }
+
+    /// The offset after the string, and whether it holds escapes.
+    #[inline(always)]
+    fn skip_string(self, opening: usize) -> Result<(usize, bool), Malformed> {
+        let mut at = opening + 1;
+        let mut has_escapes = false;
+        loop {
+            at = self.next_quote_or_backslash(at).ok_or(Malformed::At(self.0.len()))?;
+            if self.byte(at) == b'"' {
+                return Ok((at + 1, has_escapes));
+            }
+            has_escapes = true;
+            at += 2;
+        }
+    }
+
+    /// Keys and ids end within a word or two, sooner than a call to memchr pays off.
+    #[inline(always)]
+    fn next_quote_or_backslash(self, mut at: usize) -> Option<usize> {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        // The lowest bit set in the result is the top bit of the first byte that equals `byte`.
+        let find = |word: u64, byte: u8| {
+            let differences = word ^ (ONES * u64::from(byte));
+            differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+        };
+        for _ in 0..2 {
+            let Some(bytes) = self.0.get(at..)?.first_chunk() else { break };
+            let word = u64::from_le_bytes(*bytes);
+            let found = find(word, b'"') | find(word, b'\\');
+            if found != 0 {
+                return Some(at + found.trailing_zeros() as usize / 8);
+            }
+            at += 8;
+        }
+        Some(at + memchr::memchr2(b'"', b'\\', self.0.get(at..)?)?)
+    }
+
+    #[inline(always)]
+    fn skip_word(self, at: usize, word: &[u8]) -> Result<usize, Malformed> {
+        for (i, &byte) in word.iter().enumerate() {
+            self.expect(at + i, byte)?;
+        }
+        Ok(at + word.len())
+    }
+
+    #[inline]
+    fn skip_number(self, mut at: usize) -> Result<usize, Malformed> {
+        at += usize::from(self.byte(at) == b'-');
+        at = if self.byte(at) == b'0' { at + 1 } else { self.skip_digits(at)? };
+        if self.byte(at) == b'.' {
+            at = self.skip_digits(at + 1)?;
+        }
+        if matches!(self.byte(at), b'e' | b'E') {
+            let sign = usize::from(matches!(self.byte(at + 1), b'+' | b'-'));
+            at = self.skip_digits(at + 1 + sign)?;
+        }
+        Ok(at)
+    }
+
+    #[inline(always)]
+    fn skip_digits(self, start: usize) -> Result<usize, Malformed> {
+        let mut at = start;
+        while self.byte(at).is_ascii_digit() {
+            at += 1;
+        }
+        if at == start { Err(Malformed::At(at)) } else { Ok(at) }
+    }
+
+    /// The string at `at`, if there is one and it is valid Unicode.
+    pub fn text(self, at: usize) -> Option<Cow<'a, str>> {
+        self.expect(at, b'"').ok()?;
+        match self.skip_string(at).ok()? {
+            (end, false) => str::from_utf8(&self.0[at + 1..end - 1]).ok().map(Cow::Borrowed),
+            (end, true) => serde_json::from_slice(&self.0[at..end]).ok().map(Cow::Owned),
+        }
+    }
+
+    /// The number at `at`, as it is written.
+    pub fn digits(self, at: usize) -> Option<&'a str> {
+        str::from_utf8(&self.0[at..self.skip_number(at).ok()?]).ok()
+    }
+
+    pub fn number(self, at: usize) -> Option<f64> {
+        self.digits(at)?.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    pub fn flag(self, at: usize) -> Option<bool> {
+        match self.byte(at) {
+            b't' => Some(true),
+            b'f' => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The offset of a container's first item or key.
+    pub fn first_inside(self, at: usize) -> Option<usize> {
+        let first = self.skip_space(at + 1);
+        (self.is_container(at) && !matches!(self.byte(first), b']' | b'}')).then_some(first)
+    }
+
+    /// The children of a node in a body that has been scanned already; an item's key is empty.
+    pub fn children(self, at: usize) -> Vec<(String, usize)> {
+        let mut children = Vec::new();
+        if self.is_container(at) {
+            let walked = self.for_each_child(at, 0, |label, child| {
+                let key = if let Label::Key(key) = label { key } else { &[] };
+                children.push((String::from_utf8_lossy(key).into_owned(), child));
+                self.skip_value(child, 1)
+            });
+            debug_assert!(walked.is_ok());
+        }
+        children
+    }
+}

@@ -1,0 +1,261 @@
+//! A response's bytes to a ranking: one scan finds where the wanted nodes begin, and only those
+//! are decoded.
+
+mod explain;
+mod json;
+mod scan;
+mod tree;
+mod values;
+
+use rufous_job::response::{PartialSign, ResponseSpec, Selector, Step};
+use serde_json_path::JsonPath;
+
+use self::json::Json;
+use self::scan::{Found, Hit, Match, Program};
+use self::tree::{Tree, Walker};
+use crate::{Failure, FetchError, MOST_RESPONSE_BYTES, Ranking, Verdict, reason};
+
+/// The slot of scores that do not lie within the hits. Partial signs follow it, then named values.
+const SCORES_SLOT: usize = 0;
+/// The slot of the hit list, where the hits themselves come from a tree.
+const LIST_SLOT: usize = usize::MAX;
+const USUAL_ID_BYTES: usize = 12;
+
+/// A [`ResponseSpec`], compiled once for all of a job's responses.
+#[derive(Debug)]
+pub struct ResponseReader {
+    spec: ResponseSpec,
+    program: Program,
+    queries: Vec<Query>,
+    /// Whether hits are the items of a list, rather than whatever ids a search finds.
+    hits_are_items: bool,
+}
+
+#[derive(Debug)]
+struct Query {
+    path: Result<JsonPath, String>,
+    then: Vec<Step>,
+    finds: Finds,
+}
+
+#[derive(Debug)]
+enum Finds {
+    Hits { score: Option<Vec<Step>> },
+    Matches { slot: usize },
+}
+
+impl Query {
+    fn new(json_path: &str, then: &[Step], finds: Finds) -> Self {
+        let path = JsonPath::parse(json_path).map_err(|error| format!("`{json_path}`: {error}"));
+        Self { path, then: then.to_vec(), finds }
+    }
+}
+
+impl ResponseReader {
+    pub fn new(spec: &ResponseSpec) -> Self {
+        let mut reader = Self {
+            spec: spec.clone(),
+            program: Program::default(),
+            queries: Vec::new(),
+            hits_are_items: true,
+        };
+        let scores_lie_in_hits = reader.add_hits(&spec.ids, spec.scores.as_ref());
+        if let Some(scores) = spec.scores.as_ref().filter(|_| !scores_lie_in_hits) {
+            reader.add_matches(scores, SCORES_SLOT);
+        }
+        for (index, PartialSign::Set(sign) | PartialSign::False(sign)) in
+            spec.partial_signs.iter().enumerate()
+        {
+            reader.add_matches(sign, sign_slot(index));
+        }
+        for (index, value) in spec.values.iter().enumerate() {
+            reader.program.add_matches(&value.steps, reader.value_slot(index));
+        }
+        reader
+    }
+
+    /// Returns whether the scores are found along with the hits.
+    fn add_hits(&mut self, ids: &Selector, scores: Option<&Selector>) -> bool {
+        let list = ids.fixed_start();
+        match ids {
+            Selector::Steps(steps) => {
+                let last_open = steps.iter().rposition(|step| !step.is_fixed());
+                let each = last_open.filter(|&last| steps[last] == Step::Each);
+                self.hits_are_items = each.is_some();
+                let (hit, id) = steps.split_at(each.map_or(steps.len(), |each| each + 1));
+                let score = match scores {
+                    Some(Selector::Steps(steps)) => steps.strip_prefix(hit),
+                    _ => None,
+                };
+                let score = score.filter(|steps| steps.iter().all(Step::is_fixed));
+                self.program.add_hits(list, &hit[list.len()..], id, score);
+                score.is_some()
+            }
+            Selector::Query { json_path, then, .. } => {
+                let score = match scores {
+                    Some(Selector::Query { json_path: same, then, .. }) if same == json_path => {
+                        Some(then)
+                    }
+                    _ => None,
+                };
+                self.program.add_matches(list, LIST_SLOT);
+                self.queries.push(Query::new(
+                    json_path,
+                    then,
+                    Finds::Hits { score: score.cloned() },
+                ));
+                score.is_some()
+            }
+        }
+    }
+
+    fn add_matches(&mut self, selector: &Selector, slot: usize) {
+        match selector {
+            Selector::Steps(steps) => self.program.add_matches(steps, slot),
+            Selector::Query { json_path, then, .. } => {
+                self.queries.push(Query::new(json_path, then, Finds::Matches { slot }));
+            }
+        }
+    }
+
+    fn value_slot(&self, index: usize) -> usize {
+        sign_slot(self.spec.partial_signs.len()) + index
+    }
+
+    pub fn read(&self, body: &[u8]) -> Result<Ranking, Failure> {
+        self.read_with_verdict(body).map_err(|error| error.failure)
+    }
+
+    pub(crate) fn read_with_verdict(&self, body: &[u8]) -> Result<Ranking, FetchError> {
+        if body.len() > MOST_RESPONSE_BYTES {
+            return Err(Failure::too_large().into());
+        }
+        let json = Json(body);
+        let mut found = self.program.scan(json).map_err(|fault| explain::malformed(json, fault))?;
+        if !self.queries.is_empty() {
+            self.run_queries(json, &mut found)?;
+        }
+        self.check_complete(json, &found).map_err(|failure| failure.with(Verdict::Retry))?;
+        self.check_hit_list(json, &found)?;
+
+        let mut ranking = self.ids(json, &found)?;
+        ranking.scores = scores(json, &found).unwrap_or_default();
+        for (index, value) in self.spec.values.iter().enumerate() {
+            let nodes: Vec<_> = found.in_slot(self.value_slot(index)).collect();
+            ranking.values.push(values::named(json, value, &nodes)?);
+        }
+        Ok(ranking)
+    }
+
+    fn run_queries(&self, json: Json, found: &mut Found) -> Result<(), Failure> {
+        let mut tree = Tree::parse(json)?;
+        for query in &self.queries {
+            let path =
+                query.path.as_ref().map_err(|error| Failure::new(reason::NO_HIT_LIST, error))?;
+            let nodes = tree.query(path).into_iter();
+            let mut follow = |at, steps: &[Step]| tree.walker.follow(at, steps);
+            match &query.finds {
+                Finds::Hits { score } => {
+                    let list = found.in_slot(LIST_SLOT).last();
+                    (found.list, found.has_holder) = (list, true);
+                    found.hits.extend(nodes.map(|at| Hit {
+                        order: 0,
+                        at,
+                        id: follow(at, &query.then),
+                        score: score.as_ref().and_then(|steps| follow(at, steps)),
+                    }));
+                }
+                &Finds::Matches { slot } => {
+                    let ends = nodes.filter_map(|at| follow(at, &query.then));
+                    found.matches.extend(ends.map(|at| Match { slot, order: 0, at }));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_complete(&self, json: Json, found: &Found) -> Result<(), Failure> {
+        for (index, sign) in self.spec.partial_signs.iter().enumerate() {
+            let mut nodes = found.in_slot(sign_slot(index));
+            let (selector, raised) = match sign {
+                PartialSign::Set(selector) => {
+                    (selector, nodes.find(|&at| values::is_set(json, at)))
+                }
+                PartialSign::False(selector) => {
+                    (selector, nodes.find(|&at| json.flag(at) == Some(false)))
+                }
+            };
+            if let Some(at) = raised {
+                return Err(explain::partial(json, &selector.to_string(), at));
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells a response without hits from one that the selector does not fit.
+    fn check_hit_list(&self, json: Json, found: &Found) -> Result<(), Failure> {
+        if !found.hits.is_empty() {
+            return Ok(());
+        }
+        let steps = self.spec.ids.fixed_start();
+        let missing = || Err(explain::no_hit_list(json, &self.spec.describe_ids(), steps));
+        let Some(list) = found.list else {
+            return if self.spec.omits_empty_list && has_parent(json, steps) {
+                Ok(())
+            } else {
+                missing()
+            };
+        };
+        match json.first_inside(list) {
+            None if !json.is_container(list) => missing(),
+            Some(_) if self.hits_are_items && !found.has_holder => missing(),
+            Some(first_hit) if !self.hits_are_items && json.byte(list) == b'[' => {
+                Err(explain::no_ids(json, &self.spec.describe_ids(), first_hit))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn ids(&self, json: Json, found: &Found) -> Result<Ranking, Failure> {
+        let mut ranking =
+            Ranking::with_capacity(found.hits.len(), found.hits.len() * USUAL_ID_BYTES);
+        for hit in &found.hits {
+            let Some(at) = hit.id else {
+                ranking.push_id("");
+                continue;
+            };
+            let id = values::id(json, at, self.spec.refuses_null_ids).ok_or_else(|| {
+                let what = format!("the id of hit {} at `{}`", ranking.len() + 1, self.spec.ids);
+                explain::wrong_type(json, &what, at, "a string or a number")
+            })?;
+            ranking.push_id(&id);
+        }
+        match found.hits.first() {
+            Some(first) if !ranking.has_an_id() => {
+                Err(explain::no_ids(json, &self.spec.describe_ids(), first.at))
+            }
+            _ => Ok(ranking),
+        }
+    }
+}
+
+fn sign_slot(index: usize) -> usize {
+    SCORES_SLOT + 1 + index
+}
+
+fn has_parent(json: Json, list: &[Step]) -> bool {
+    let mut walker = Walker::new(json);
+    let parent = list.split_last().and_then(|(_, steps)| walker.follow(walker.root(), steps));
+    parent.is_some_and(|at| json.byte(at) == b'{')
+}
+
+/// One score for each hit: its own, or that at its position in a separate list.
+fn scores(json: Json, found: &Found) -> Option<Vec<f64>> {
+    let nodes = found.hits.iter().filter_map(|hit| hit.score).chain(found.in_slot(SCORES_SLOT));
+    let mut scores = Vec::new();
+    for at in nodes {
+        scores.reserve_exact(found.hits.len().saturating_sub(scores.len()));
+        scores.push(json.number(at)?);
+    }
+    (scores.len() == found.hits.len()).then_some(scores)
+}

@@ -1,0 +1,208 @@
+//! Follows all of a response's selectors at once, in one pass, and notes where their nodes begin.
+//!
+//! Each selector is a run of operations, and a thread is a place in such a run. A node that no
+//! thread enters is skipped.
+
+use rufous_job::response::Step;
+
+use super::json::{Json, Label, Malformed};
+
+#[derive(Debug)]
+enum Op {
+    Step(Step),
+    /// Notes the hit list, and goes on.
+    List,
+    /// Notes that there is a container whose children are hits, and goes on.
+    Holder,
+    /// Notes a hit and goes on to its id, and from `score_op` to its score.
+    Hit {
+        score_op: Option<usize>,
+    },
+    Id,
+    Score,
+    Match {
+        slot: usize,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct Thread {
+    op: usize,
+    /// Within a hit, its index. Elsewhere, the order of what the thread finds: the offset at which
+    /// its first descent or search took hold, since nodes are listed group by group.
+    tag: usize,
+}
+
+const NO_ORDER: usize = usize::MAX;
+
+pub(super) struct Hit {
+    pub order: usize,
+    pub at: usize,
+    pub id: Option<usize>,
+    pub score: Option<usize>,
+}
+
+pub(super) struct Match {
+    pub slot: usize,
+    pub order: usize,
+    pub at: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub list: Option<usize>,
+    pub has_holder: bool,
+    pub hits: Vec<Hit>,
+    /// Sorted by slot.
+    pub matches: Vec<Match>,
+}
+
+impl Found {
+    pub fn in_slot(&self, slot: usize) -> impl Iterator<Item = usize> {
+        self.matches.iter().filter(move |found| found.slot == slot).map(|found| found.at)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Program {
+    ops: Vec<Op>,
+    starts: Vec<usize>,
+}
+
+impl Program {
+    /// `to_hit` leads from the list to the hits, and `id` and `score` from each hit onwards.
+    pub fn add_hits(
+        &mut self,
+        list: &[Step],
+        to_hit: &[Step],
+        id: &[Step],
+        score: Option<&[Step]>,
+    ) {
+        self.starts.push(self.ops.len());
+        self.extend(list, Op::List);
+        let (to_holder, last) = to_hit.split_at(to_hit.len().saturating_sub(1));
+        self.extend(to_holder, Op::Holder);
+        let id_op = self.ops.len() + last.len() + 1;
+        self.extend(last, Op::Hit { score_op: score.map(|_| id_op + id.len() + 1) });
+        self.extend(id, Op::Id);
+        if let Some(score) = score {
+            self.extend(score, Op::Score);
+        }
+    }
+
+    pub fn add_matches(&mut self, steps: &[Step], slot: usize) {
+        self.starts.push(self.ops.len());
+        self.extend(steps, Op::Match { slot });
+    }
+
+    fn extend(&mut self, steps: &[Step], then: Op) {
+        self.ops.extend(steps.iter().cloned().map(Op::Step));
+        self.ops.push(then);
+    }
+
+    /// Fails unless the whole body is one JSON value.
+    pub fn scan(&self, json: Json) -> Result<Found, Malformed> {
+        let found = Found { hits: Vec::with_capacity(16), ..Found::default() };
+        let mut scan = Scan { ops: &self.ops, json, threads: Vec::with_capacity(16), found };
+        let root = json.skip_space(0);
+        for &op in &self.starts {
+            scan.enter(op, NO_ORDER, root);
+        }
+        let end = json.skip_space(scan.value(root, 0, 0)?);
+        if end < json.0.len() {
+            return Err(Malformed::At(end));
+        }
+        scan.found.hits.sort_by_key(|hit| hit.order);
+        scan.found.matches.sort_by_key(|found| (found.slot, found.order));
+        Ok(scan.found)
+    }
+}
+
+struct Scan<'a> {
+    ops: &'a [Op],
+    json: Json<'a>,
+    /// A stack: the threads of each open container, outermost first.
+    threads: Vec<Thread>,
+    found: Found,
+}
+
+impl Scan<'_> {
+    /// Runs a thread on the node at `at` until it ends or has to wait for the node's children.
+    fn enter(&mut self, mut op: usize, mut tag: usize, at: usize) {
+        loop {
+            match &self.ops[op] {
+                Op::Step(_) if !self.json.is_container(at) => return,
+                Op::Step(Step::Descend) => {
+                    self.threads.push(Thread { op, tag });
+                    tag = tag.min(at);
+                }
+                Op::Step(_) => return self.threads.push(Thread { op, tag }),
+                Op::List => self.found.list = Some(at),
+                Op::Holder => self.found.has_holder |= self.json.is_container(at),
+                Op::Hit { score_op } => {
+                    self.found.hits.push(Hit { order: tag, at, id: None, score: None });
+                    tag = self.found.hits.len() - 1;
+                    if let Some(score_op) = *score_op {
+                        self.enter(score_op, tag, at);
+                    }
+                }
+                Op::Id => return self.found.hits[tag].id = Some(at),
+                Op::Score => return self.found.hits[tag].score = Some(at),
+                &Op::Match { slot } => {
+                    return self.found.matches.push(Match { slot, order: tag, at });
+                }
+            }
+            op += 1;
+        }
+    }
+
+    /// Scans the value at `at`, whose threads begin at `first_thread`, and returns the offset after it.
+    #[inline(always)]
+    fn value(&mut self, at: usize, depth: usize, first_thread: usize) -> Result<usize, Malformed> {
+        if self.threads.len() == first_thread {
+            return self.json.skip_value(at, depth);
+        }
+        self.container(at, depth, first_thread)
+    }
+
+    fn container(
+        &mut self,
+        at: usize,
+        depth: usize,
+        first_thread: usize,
+    ) -> Result<usize, Malformed> {
+        let own_threads = first_thread..self.threads.len();
+        let json = self.json;
+        let end = json.for_each_child(at, depth, |label, child| {
+            for index in own_threads.clone() {
+                self.advance(self.threads[index], label, child);
+            }
+            self.value(child, depth + 1, own_threads.end)
+        })?;
+        self.threads.truncate(first_thread);
+        Ok(end)
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, Thread { op, tag }: Thread, label: Label, child: usize) {
+        let Op::Step(step) = &self.ops[op] else { return };
+        let is_named = |name: &str| matches!(label, Label::Key(key) if key == name.as_bytes());
+        match step {
+            Step::Key(name) if is_named(name) => self.enter(op + 1, tag, child),
+            Step::Index(wanted) if matches!(label, Label::Index(index) if index == *wanted) => {
+                self.enter(op + 1, tag, child);
+            }
+            Step::Key(_) | Step::Index(_) => {}
+            Step::Each => self.enter(op + 1, tag, child),
+            Step::Descend => self.enter(op, tag, child),
+            Step::Search(name) => {
+                if is_named(name) {
+                    self.enter(op + 1, tag.min(child), child);
+                }
+                if self.json.is_container(child) {
+                    self.threads.push(Thread { op, tag });
+                }
+            }
+        }
+    }
+}
