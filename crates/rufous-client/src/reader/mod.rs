@@ -3,6 +3,8 @@
 
 mod explain;
 mod json;
+#[cfg(test)]
+mod properties;
 mod scan;
 mod tree;
 mod values;

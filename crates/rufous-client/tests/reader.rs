@@ -1,0 +1,247 @@
+//! Responses of each engine's shape, and of none.
+
+use rufous_client::{Failure, Ranking, ResponseReader, Selected, reason};
+use rufous_job::response::{Engine, NamedValue, ResponseSpec, Selector, Step, ValueKind};
+
+fn read(spec: &ResponseSpec, body: &str) -> Result<Ranking, Failure> {
+    ResponseReader::new(spec).read(body.as_bytes())
+}
+
+fn ids(spec: &ResponseSpec, body: &str) -> Vec<String> {
+    read(spec, body).unwrap().ids().map(str::to_owned).collect()
+}
+
+fn failure(spec: &ResponseSpec, body: &str) -> Failure {
+    read(spec, body).expect_err(body)
+}
+
+fn path(ids: &str) -> ResponseSpec {
+    ResponseSpec::from_json_paths(ids, None).unwrap()
+}
+
+fn preset(engine: Engine) -> ResponseSpec {
+    ResponseSpec::for_engine(engine, None)
+}
+
+/// `\ key` and `\\ key`, written as `key` and `*key`.
+fn kolibri_steps(path: &str) -> Vec<Step> {
+    let step = |word: &str| match word.strip_prefix('*') {
+        Some(key) => Step::Search(key.to_owned()),
+        None => Step::Key(word.to_owned()),
+    };
+    path.split(' ').map(step).collect()
+}
+
+fn kolibri(ids: &str) -> ResponseSpec {
+    ResponseSpec { ids: Selector::Steps(kolibri_steps(ids)), refuses_null_ids: true, ..path("$") }
+}
+
+#[test]
+fn presets_find_ids_and_scores_and_pass_over_nested_ones() {
+    let elastic = r#"{"timed_out":false,"_shards":{"failed":0},"hits":{"total":{"value":2},"hits":[
+        {"_id":"a","_score":2,"_source":{"_id":"x","sku":"s1"}},{"_source":{"sku":"s2"},"_score":1.5,"_id":"b"}]}}"#;
+    for (engine, body) in [
+        (
+            Engine::Solr,
+            r#"{"response":{"docs":[{"kid":{"id":"x"},"id":"a","score":2},{"id":["b"],"score":1.5}]}}"#,
+        ),
+        (Engine::Elasticsearch, elastic),
+        (Engine::OpenSearch, elastic),
+        (
+            Engine::Vespa,
+            r#"{"root":{"id":"toplevel","coverage":{"full":true,"degraded":{"timeout":false}},"children":[
+            {"id":"index:0","relevance":2.0,"fields":{"documentid":"a"}},{"relevance":1.5,"fields":{"documentid":"b"}}]}}"#,
+        ),
+        (
+            Engine::Meilisearch,
+            r#"{"hits":[{"id":"a","_rankingScore":2},{"id":"b","_rankingScore":15e-1}],"remoteErrors":{}}"#,
+        ),
+        (
+            Engine::Typesense,
+            r#"{"search_cutoff":false,"hits":[{"document":{"id":"a"},"text_match":2},{"document":{"id":"b"},"text_match":1.5}]}"#,
+        ),
+    ] {
+        assert_eq!(ids(&preset(engine), body), ["a", "b"], "{engine}");
+        assert_eq!(read(&preset(engine), body).unwrap().scores(), [2.0, 1.5], "{engine}");
+        assert_eq!(
+            failure(&preset(engine), r#"{"message":"no"}"#).reason,
+            reason::NO_HIT_LIST,
+            "{engine}"
+        );
+    }
+    assert_eq!(
+        ids(&ResponseSpec::for_engine(Engine::OpenSearch, Some("sku")), elastic),
+        ["s1", "s2"]
+    );
+}
+
+#[test]
+fn partial_results_fail_with_or_without_hits() {
+    for (engine, body) in [
+        (
+            Engine::Solr,
+            r#"{"responseHeader":{"partialResults":true},"response":{"docs":[{"id":"a"}]}}"#,
+        ),
+        (Engine::Solr, r#"{"responseHeader":{"partialResults":"omitted"}}"#),
+        (
+            Engine::Solr,
+            r#"{"responseHeader":{"segmentTerminatedEarly":true},"response":{"docs":[]}}"#,
+        ),
+        (Engine::OpenSearch, r#"{"hits":{"hits":[{"_id":"a"}]},"timed_out":true}"#),
+        (Engine::Elasticsearch, r#"{"_shards":{"failed":1},"hits":{"hits":[]}}"#),
+        (Engine::Elasticsearch, r#"{"terminated_early":true,"hits":{"hits":[]}}"#),
+        (Engine::Vespa, r#"{"root":{"coverage":{"full":false}}}"#),
+        (
+            Engine::Vespa,
+            r#"{"root":{"coverage":{"degraded":{"timeout":false,"match-phase":true}}}}"#,
+        ),
+        (Engine::Vespa, r#"{"root":{"errors":[{"code":12}]}}"#),
+        (Engine::Meilisearch, r#"{"hits":[],"remoteErrors":{"east":{}}}"#),
+        (Engine::Typesense, r#"{"hits":[],"search_cutoff":true}"#),
+    ] {
+        assert_eq!(failure(&preset(engine), body).reason, reason::PARTIAL, "{body}");
+    }
+    for flag in ["$.shards[*].late", "$.shards[?@.late == 1]"] {
+        let spec = path("$.ids").with_partial_flag(flag).unwrap();
+        assert_eq!(ids(&spec, r#"{"ids":[1],"shards":[{"late":0}]}"#), ["1"]);
+        assert_eq!(
+            failure(&spec, r#"{"ids":[1],"shards":[{"late":0},{"late":1}]}"#).reason,
+            reason::PARTIAL
+        );
+    }
+}
+
+#[test]
+fn ids_are_exact_text_with_and_without_a_tree() {
+    let body = r#"{"hits":[{"id":42},{"id":1.10},{"id":12345678901234567890123},{"id":"007"},{"n":1},
+        {"id":null},{"i\u0064":"\"\u00e9\ud83d\ude00\\"},{"id":[ -1E3 ]},{"id":[]}]}"#;
+    for selector in ["$.hits[*].id", "$.hits[?!@.hidden].id", "$.hits[0:].id"] {
+        let expected =
+            ["42", "1.10", "12345678901234567890123", "007", "", "", "\"é😀\\", "-1E3", ""];
+        assert_eq!(ids(&path(selector), body), expected, "{selector}");
+    }
+    for id in ["true", "{}", "[1,2]", "[[1]]"] {
+        assert_eq!(
+            failure(&path("$[*].id"), &format!(r#"[{{"id":{id}}}]"#)).reason,
+            reason::WRONG_TYPE
+        );
+    }
+}
+
+#[test]
+fn scores_lie_in_the_hits_or_in_a_list_of_their_own() {
+    let body = r#"{"rows":[["a",2],["b",1]],"ids":["a","b"],"scores":[2,1],"short":[2]}"#;
+    let scores = |ids, scores| {
+        read(&ResponseSpec::from_json_paths(ids, Some(scores)).unwrap(), body)
+            .unwrap()
+            .scores()
+            .to_vec()
+    };
+    assert_eq!(scores("$.rows[*][0]", "$.rows[*][1]"), [2.0, 1.0]);
+    assert_eq!(scores("$.rows[?@[1] < 2][0]", "$.rows[?@[1] < 2][1]"), [1.0]);
+    assert_eq!(scores("$.ids", "$.scores"), [2.0, 1.0]);
+    assert!(scores("$.ids", "$.short").is_empty());
+}
+
+#[test]
+fn an_empty_list_is_a_ranking_and_a_missing_one_is_explained() {
+    let solr = preset(Engine::Solr);
+    assert_eq!(read(&solr, r#"{"response":{"docs":[ ]}}"#), Ok(Ranking::default()));
+    assert_eq!(
+        read(&preset(Engine::Vespa), r#"{"root":{"id":"toplevel"}}"#),
+        Ok(Ranking::default())
+    );
+    assert_eq!(
+        read(&path("$.groups[*].docs[*].id"), r#"{"groups":[{"docs":[]}]}"#),
+        Ok(Ranking::default())
+    );
+    for (spec, body, reason, detail) in [
+        (
+            &solr,
+            r#"{"response":{"n":1,"items":[]}}"#,
+            reason::NO_HIT_LIST,
+            "`$.response` has the keys n, items",
+        ),
+        (&solr, r#"{"response":{"docs":null}}"#, reason::NO_HIT_LIST, "`$.response.docs` is null"),
+        (
+            &solr,
+            r#"{"response":{"docs":[{"sku":1,"name":""}]}}"#,
+            reason::NO_IDS,
+            "has the keys sku, name",
+        ),
+        (
+            &path("$.groups[*].docs[*].id"),
+            r#"{"groups":[{"list":[]}]}"#,
+            reason::NO_HIT_LIST,
+            "keys list",
+        ),
+        (&path("$.hits[?@.ok].id"), r#"{"items":[]}"#, reason::NO_HIT_LIST, "keys items"),
+        (&kolibri("a b *id"), r#"{"a":{"c":[]}}"#, reason::NO_HIT_LIST, "`$.a` has the keys c"),
+        (&kolibri("a *id"), r#"{"a":[{"sku":1}]}"#, reason::NO_IDS, "keys sku"),
+    ] {
+        let failure = failure(spec, body);
+        assert_eq!(failure.reason, reason, "{body}");
+        assert!(failure.detail.contains(detail), "{failure}");
+    }
+}
+
+#[test]
+fn kolibri_selectors_keep_their_meaning() {
+    let body = r#"{"hits":[{"id":"a","brand":{"id":"x"}},{"n":1},{"id":7}]}"#;
+    assert_eq!(ids(&kolibri("hits *id"), body), ["a", "x", "7"]);
+    assert_eq!(failure(&kolibri("*id"), r#"{"id":null}"#).reason, reason::WRONG_TYPE);
+    let nested = r#"{"doc":{"doc":{"id":"inner"},"id":"outer"}}"#;
+    assert_eq!(ids(&kolibri("*doc id"), nested), ["outer", "inner"]);
+    assert_eq!(ids(&kolibri("*doc *id"), nested), ["inner", "outer", "inner"]);
+}
+
+#[test]
+fn named_values_are_cast_without_coercion() {
+    let with = |path: &str, kind| ResponseSpec {
+        values: vec![NamedValue { name: "v".to_owned(), steps: kolibri_steps(path), kind }],
+        ..kolibri("*id")
+    };
+    let body =
+        r#"{"n":2.5,"hits":[{"id":"a","ok":true,"tags":["x"]},{"id":"b","ok":false,"tags":[]}]}"#;
+    let value = |path, kind| read(&with(path, kind), body).unwrap().value(1).cloned();
+    assert_eq!(value("n", ValueKind::Number), Some(Selected::Number(2.5)));
+    assert_eq!(value("absent", ValueKind::Number), None);
+    assert_eq!(value("absent *ok", ValueKind::Flags), Some(Selected::Flags(vec![])));
+    assert_eq!(value("*ok", ValueKind::Flags), Some(Selected::Flags(vec![true, false])));
+    let tags = vec![Selected::Texts(vec!["x".to_owned()]), Selected::Texts(vec![])];
+    assert_eq!(value("*tags", ValueKind::TextLists), Some(Selected::Lists(tags)));
+    assert_eq!(failure(&with("n", ValueKind::Text), body).reason, reason::WRONG_TYPE);
+    assert_eq!(failure(&with("*tags", ValueKind::Texts), body).reason, reason::WRONG_TYPE);
+    let ranking = read(&with("*n", ValueKind::Numbers), body).unwrap();
+    assert_eq!([0, 1, 2].map(|index| ranking.list_len(index)), [Some(2), Some(1), None]);
+}
+
+#[test]
+fn what_is_cut_off_or_not_json_is_never_scored() {
+    let spec = path("$.ids");
+    let whole = r#"{"ids":["a"],"rest":[true,null,-1.5e3,"a long text with \" and \\ in it",{}]}"#;
+    for end in 0..whole.len() {
+        assert_eq!(failure(&spec, &whole[..end]).reason, reason::NOT_JSON, "{end}");
+    }
+    for body in [
+        "<html>",
+        r#"{"ids":[1]}{}"#,
+        r#"{"ids":[1],"x":[1,]}"#,
+        r#"{"ids":[01]}"#,
+        r#"{"ids":["\ud83d"]}"#,
+    ] {
+        assert_eq!(failure(&spec, body).reason, reason::NOT_JSON, "{body}");
+    }
+}
+
+#[test]
+fn depth_is_limited_in_wanted_and_unwanted_parts() {
+    let nested = |depth: usize| {
+        format!(r#"{{"ids":[],"x":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1))
+    };
+    for spec in [path("$.ids"), kolibri("*id")] {
+        assert!(read(&spec, &nested(128)).is_ok());
+        assert_eq!(failure(&spec, &nested(129)).reason, reason::TOO_DEEP);
+        assert_eq!(failure(&spec, &nested(100_000)).reason, reason::TOO_DEEP);
+    }
+}
