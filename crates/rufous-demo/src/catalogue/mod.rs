@@ -1,0 +1,198 @@
+//! A synthetic product catalogue, with queries and judgements.
+//!
+//! Each product has hidden attributes, from which its grades follow. Its text shows them as
+//! unreliably as a shop's does: titles leave things out, descriptions name other products, and
+//! accessories are titled after what they fit. So no one field is enough, and boosts matter.
+
+mod random;
+mod words;
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use serde_json::json;
+
+use self::random::Random;
+use self::words::{ACCESSORIES, BRANDS, COLOURS, DEPARTMENTS, Department, FILLER, MODELS, STYLES};
+use crate::Collection;
+use crate::collection::Document;
+
+const PRODUCTS: usize = 2000;
+const QUERIES: usize = 200;
+const FIELDS: [&str; 4] = ["title", "text", "brand", "category"];
+
+struct Product {
+    department: &'static Department,
+    kind: &'static str,
+    brand: &'static str,
+    colour: &'static str,
+    material: &'static str,
+    /// Then it only goes with things of its kind, and is not one.
+    accessory: Option<&'static str>,
+}
+
+#[derive(PartialEq)]
+struct Wish {
+    kind: &'static str,
+    brand: Option<&'static str>,
+    colour: Option<&'static str>,
+    material: Option<&'static str>,
+}
+
+impl Collection {
+    /// The synthetic product catalogue, which is the same every time.
+    pub fn catalogue() -> Self {
+        let mut random = Random(2);
+        let document = |(index, product): (usize, Product)| {
+            let category =
+                if product.accessory.is_some() { "accessories" } else { product.department.name };
+            let (title, text) = (product.title(&mut random), product.description(&mut random));
+            Document {
+                id: product_id(index),
+                texts: vec![title, text, product.brand.to_owned(), category.to_owned()],
+            }
+        };
+        let documents = products().into_iter().enumerate().map(document).collect();
+        Self { fields: FIELDS.map(str::to_owned).into(), documents }
+    }
+}
+
+/// Writes the synthetic catalogue in BEIR's layout: `corpus.jsonl`, `queries.jsonl` and `qrels.tsv`.
+pub fn write_catalogue(folder: impl AsRef<Path>) -> io::Result<()> {
+    let mut corpus = String::new();
+    for document in Collection::catalogue().documents {
+        let mut line = json!({"_id": document.id});
+        FIELDS.iter().zip(document.texts).for_each(|(name, text)| line[name] = text.into());
+        corpus += &format!("{line}\n");
+    }
+    let products = products();
+    let mut queries = String::new();
+    let mut qrels = "query-id\tcorpus-id\tscore\n".to_owned();
+    for (number, wish) in (1..).zip(wishes(&products)) {
+        queries += &format!("{}\n", json!({"_id": format!("q{number}"), "text": wish.text()}));
+        for (index, product) in
+            products.iter().enumerate().filter(|(_, product)| product.kind == wish.kind)
+        {
+            qrels += &format!("q{number}\t{}\t{}\n", product_id(index), wish.grade(product));
+        }
+    }
+    let folder = folder.as_ref();
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("corpus.jsonl"), corpus)?;
+    fs::write(folder.join("queries.jsonl"), queries)?;
+    fs::write(folder.join("qrels.tsv"), qrels)
+}
+
+fn product_id(index: usize) -> String {
+    format!("p{:04}", index + 1)
+}
+
+fn products() -> Vec<Product> {
+    let mut random = Random(1);
+    let product = |_| {
+        let department = random.one_of(&DEPARTMENTS);
+        Product {
+            department,
+            kind: *random.one_of(&department.kinds),
+            brand: *random.one_of(&BRANDS),
+            colour: *random.one_of(&COLOURS),
+            material: *random.one_of(&department.materials),
+            accessory: random.percent(15).then(|| *random.one_of(&ACCESSORIES)),
+        }
+    };
+    (0..PRODUCTS).map(product).collect()
+}
+
+/// Each is drawn from a product, so each has a perfect answer.
+fn wishes(products: &[Product]) -> Vec<Wish> {
+    let mut random = Random(3);
+    let mut wishes = Vec::new();
+    while wishes.len() < QUERIES {
+        let product = random.one_of(products);
+        let wish = Wish {
+            kind: product.kind,
+            brand: random.percent(35).then_some(product.brand),
+            colour: random.percent(55).then_some(product.colour),
+            material: random.percent(50).then_some(product.material),
+        };
+        if product.accessory.is_none() && !wishes.contains(&wish) {
+            wishes.push(wish);
+        }
+    }
+    wishes
+}
+
+impl Wish {
+    fn text(&self) -> String {
+        join([self.brand, self.colour, self.material, Some(self.kind)]).to_lowercase()
+    }
+
+    /// For a product of the kind asked for.
+    fn grade(&self, product: &Product) -> u8 {
+        let asked = [
+            (self.brand, product.brand),
+            (self.colour, product.colour),
+            (self.material, product.material),
+        ];
+        let met = asked.iter().filter(|(wanted, actual)| *wanted == Some(actual)).count();
+        let missed = asked.iter().filter(|(wanted, _)| wanted.is_some()).count() - met;
+        match (met, missed) {
+            _ if product.accessory.is_some() => 0,
+            (_, 0) => 3,
+            (1.., 1) => 2,
+            _ => 1,
+        }
+    }
+}
+
+impl Product {
+    fn title(&self, random: &mut Random) -> String {
+        if let Some(accessory) = self.accessory {
+            let fits = [
+                random.percent(40).then(|| *random.one_of(&BRANDS)),
+                random.percent(50).then_some(self.material),
+            ];
+            return join([Some(accessory), Some("for"), fits[0], fits[1], Some(self.kind)]);
+        }
+        join([
+            random.percent(25).then_some(self.brand),
+            Some(*random.one_of(&MODELS)),
+            random.percent(50).then(|| *random.one_of(&STYLES)),
+            random.percent(55).then_some(self.colour),
+            random.percent(55).then_some(self.material),
+            random.percent(90).then_some(self.kind),
+        ])
+    }
+
+    fn description(&self, random: &mut Random) -> String {
+        let Self { kind, colour, material, .. } = self;
+        let style = random.one_of(&STYLES);
+        let mut sentences = vec![match self.accessory {
+            Some(accessory) => format!("The {colour} {accessory} for your {kind}."),
+            None if random.percent(75) => format!("Our {style} {kind} in {colour} {material}."),
+            None => format!("Our {style} design, made of {material}."),
+        }];
+        for _ in 0..2 {
+            let department =
+                if random.percent(50) { self.department } else { random.one_of(&DEPARTMENTS) };
+            let (colour, material) =
+                (random.one_of(&COLOURS), random.one_of(&department.materials));
+            let (brand, kind) = (random.one_of(&BRANDS), random.one_of(&department.kinds));
+            sentences.extend(
+                random
+                    .percent(55)
+                    .then(|| format!("Goes well with the {colour} {material} {kind}.")),
+            );
+            sentences
+                .extend(random.percent(20).then(|| format!("Compare it with the {brand} {kind}.")));
+            sentences.extend(random.percent(70).then(|| (*random.one_of(&FILLER)).to_owned()));
+        }
+        sentences.dedup();
+        sentences.join(" ")
+    }
+}
+
+fn join<const N: usize>(words: [Option<&str>; N]) -> String {
+    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
