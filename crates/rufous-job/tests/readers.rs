@@ -51,6 +51,7 @@ fn plain_formats_are_told_apart() {
 fn quepids_exports_are_read() {
     check_judgements(&[
         ("query,docid,rating\nlamp,d1,3\n", "quepid: lamp/d1=3"),
+        (",one,docid,query\n7,3,d1,lamp\n", "quepid-book: lamp/d1=3"),
         ("query,doc_id,rating\n\"desk, 48\"\" oak\",d1,2", "quepid: desk, 48\" oak/d1=2"),
         ("query,docid,rating\nunrated\nlamp,d2,\n -red,d1,1", "quepid: -red/d1=1"),
         (
@@ -94,6 +95,7 @@ fn json_formats_are_read() {
     let list = r#"{"name":"n","judgmentRatings":[{"query":"oak","ratings":[{"docId":"d1","rating":"2.000"}]}]}"#;
     check_judgements(&[
         (list, "workbench: oak/d1=2"),
+        (&list.replace("oak", " oak "), "workbench: oak/d1=2"),
         (&format!(r#"{{"hits":{{"hits":[{{"_source":{list}}}]}}}}"#), "workbench: oak/d1=2"),
         (
             r#"{"query": "a", "products": [{"productId": "p7", "score": 0.75}]}
@@ -178,6 +180,9 @@ fn doubtful_judgements_are_refused_with_their_place() {
         ),
         ("Suche;Artikel;Note\nlampe;d1;1\n", "`columns`"),
         ("q 0 a 1\nq 0 b\n", "line 2: `q 0 b` does not have the 4 fields"),
+        ("query,docid,rating\nlamp\0,d1,1\n", "line 2: this line holds a NUL byte"),
+        ("query,docid,one,remarks\nlamp,d1,1,checked\n", "or remove the column"),
+        ("// May\n{\"products\":[]}", "not valid JSON"),
         ("q 0 a 1e400\n", "beyond 1e15"),
         ("q Q0 a 1 2.5 run\n", "looks like a TREC run"),
         (
@@ -223,6 +228,11 @@ fn query_files_are_read() {
         ("q.txt", "text, plain\nquery\n{curly}\n", "[] :text, plain*1[] :query*1[] :{curly}*1[]"),
         ("q.txt", "{curly} brace\n", "[] :{curly} brace*1[]"),
         ("q.txt", "7\t\"oak\" desk\n8\ttext\n", "[] 7:\"oak\" desk*1[] 8:text*1[]"),
+        (
+            "q.tsv",
+            "\"1\"\t\"oak\"\n2\t\"48\"\" rug\"\n3\t\"a b\"\n",
+            "[] 1:oak*1[] 2:48\" rug*1[] 3:\"a b\"*1[]",
+        ),
         ("q.tsv", "a\toak\nb\ttext\n", "[] a:oak*1[] b:text*1[]"),
         ("q.txt", "id,text\n1,oak\n1,oak\n", "[] 1:oak*1[]"),
         ("q.txt", "query\tbrand\noak\tacme\n", "[brand] :oak*1[acme]"),
@@ -264,6 +274,10 @@ fn doubtful_queries_are_refused_with_their_place() {
         ("q.txt", "1\toak\n1\trug\n", "line 2: query `1` is also on line 1, with another text"),
         ("q.txt", "1\toak\nrug\n", "line 2: the file has tabs"),
         ("q.txt", "oak\t3\nrug\t1\n", "where the query's text belongs"),
+        ("q.tsv", "1\t\n2\t\n", "line 1: the file has tabs"),
+        ("q.txt", "oak\0d1\x001\n", "NUL byte"),
+        ("q.txt", "```\noak\n```\n", "line 1: this is a code fence"),
+        ("q.jsonl", "// May\n{\"text\":\"oak\"}\n", "not valid JSON"),
         ("q.csv", "1,oak\n2,rug\n", "several columns, but no header"),
         ("q.csv", "id,query\n1,desk, oak\n", "line 2: 3 cells"),
         ("q.csv", "id,query\n1,\n", "line 2: the query has no text"),

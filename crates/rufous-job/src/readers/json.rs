@@ -5,9 +5,13 @@ use serde_json::Value;
 use crate::InputError;
 use crate::field::Field;
 
-/// Whether the text opens as an object with a key does, or as a list of objects.
+/// Whether the text opens as an object with a key does, or as a list of objects. JSON below a
+/// comment or a code fence counts, so that it is refused as such and not read as plain lines.
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    let mut text = text.trim_start();
+    while ["#", "//", "```"].iter().any(|mark| text.starts_with(mark)) {
+        text = text.split_once('\n').map_or("", |(_, below)| below.trim_start());
+    }
     let object = text.strip_prefix('[').unwrap_or(text).trim_start().strip_prefix('{');
     object.is_some_and(|inside| inside.trim_start().starts_with(['"', '}']))
 }
@@ -27,7 +31,7 @@ pub(super) fn for_each_document(
         let Some(value) = stream.next() else { return Ok(()) };
         let value = value.map_err(|error| {
             InputError::new(file, format!("this is not valid JSON: {error}")).fix(
-                "write plain JSON, without comments or trailing commas, nested at most 127 deep",
+                "write plain JSON, without comments, code fences or trailing commas, nested at most 127 deep",
             )
         })?;
         let is_one_line = !text[start..stream.byte_offset()].contains('\n');

@@ -30,6 +30,15 @@ pub(super) fn text<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Inpu
     Ok(if has_bare_return { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })
 }
 
+/// Outside Kolibri's judgements, a NUL byte is invisible and makes its value match nothing.
+pub(super) fn refuse_nul(file: &str, text: &str) -> Result<(), InputError> {
+    let Some((before, _)) = text.split_once('\0') else { return Ok(()) };
+    let line = before.matches('\n').count() + 1;
+    Err(InputError::new(file, "this line holds a NUL byte")
+        .at_line(line)
+        .fix("remove it, and save the file as UTF-8"))
+}
+
 /// The lines that are not blank, with their numbers.
 pub(super) fn filled(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     // Joining files leaves their byte order marks at the starts of lines.

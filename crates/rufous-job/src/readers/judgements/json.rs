@@ -113,7 +113,7 @@ fn read_workbench(document: &Field, collector: &mut Collector) -> Result<(), Inp
     }
     let query = exact_text(&document.require("query")?)?;
     for rating in document.require("ratings")?.items()? {
-        add(&query, &rating.require("docId")?, &rating.require("rating")?, collector)?;
+        add(query.trim(), &rating.require("docId")?, &rating.require("rating")?, collector)?;
     }
     Ok(())
 }
@@ -141,7 +141,7 @@ fn read_rre(
     let query = rre_query(&node.require("placeholders")?)?;
     judged
         .iter()
-        .try_for_each(|(id, grade)| collector.add(&query, id, *grade))
+        .try_for_each(|(id, grade)| collector.add(query.trim(), id, *grade))
         .map_err(|error| at(node, error))
 }
 

@@ -117,7 +117,7 @@ pub fn read_judgements(
         Some(JudgementFormat::KolibriJson | JudgementFormat::Rre | JudgementFormat::Workbench) => {
             json::read(&text, options.format, &mut collector)
         }
-        None if text.contains('\0') => plain::read_kolibri(&text, &mut collector),
+        None if plain::is_kolibri(&text) => plain::read_kolibri(&text, &mut collector),
         None if is_json(&text) => json::read(&text, None, &mut collector),
         None if options.columns.is_none() && plain::is_trec(&text) => {
             plain::read_trec(&text, &mut collector)

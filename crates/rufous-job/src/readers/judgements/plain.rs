@@ -5,6 +5,10 @@ use crate::InputError;
 use crate::readers::lines::{self, Tally, shown};
 use crate::readers::table::{Rows, SEPARATORS};
 
+pub(super) fn is_kolibri(text: &str) -> bool {
+    text.contains('\0') && lines::uncommented(text).any(|(_, line)| line.matches('\0').count() >= 2)
+}
+
 /// A row such as `oak desk<TAB>d1<TAB>2` has four words too, so the second word has to be TREC's
 /// constant throughout, or else a number in a line that no separator splits into three.
 pub(super) fn is_trec(text: &str) -> bool {

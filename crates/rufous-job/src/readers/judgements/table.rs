@@ -49,8 +49,19 @@ const GRADE: &[&str] = &[
     "score",
 ];
 /// Numbers that stand beside a query and an id without being a judge's grades.
-const NOT_A_JUDGE: &[&str] =
-    &["rank", "position", "docposition", "clicks", "count", "weight", "price"];
+const NOT_A_JUDGE: &[&str] = &[
+    "id",
+    "queryid",
+    "qid",
+    "index",
+    "rank",
+    "position",
+    "docposition",
+    "clicks",
+    "count",
+    "weight",
+    "price",
+];
 
 const NAME_THE_COLUMNS: &str = "head the columns query, docid and rating, or give the names of the query, id and grade columns in `columns`";
 
@@ -70,6 +81,7 @@ pub(super) fn read(
     options: &JudgementOptions,
     collector: &mut Collector,
 ) -> Result<JudgementFormat, InputError> {
+    lines::refuse_nul(collector.file, text)?;
     let chosen = options.columns.as_ref().map(|names| names.each_ref().map(|name| key(name)));
     let chosen = chosen.as_ref().map(|keys| keys.each_ref().map(|key| [key.as_str()]));
     let [query, id, grade] =
@@ -134,7 +146,9 @@ fn layout(
     let is_book =
         options.format.map_or(looks_like_book, |format| format == JudgementFormat::QuepidBook);
     if is_book && options.columns.is_none() {
-        grades = (query.max(id) + 1..width).collect();
+        grades = (0..width)
+            .filter(|&column| column != query && column != id && !keys[column].is_empty())
+            .collect();
         if !grades.is_empty() {
             let file = collector.file;
             collector.warnings.push(format!(
@@ -252,7 +266,10 @@ fn grade(row: &Row, layout: &Layout, collector: &Collector) -> Result<Option<f64
     {
         // A book joins one judge's repeats as `2|3`; as everywhere, the last counts.
         let latest = text.rsplit_once('|').filter(|_| layout.format == JudgementFormat::QuepidBook);
-        sum += collector.grade(latest.map_or(text, |(_, latest)| latest))?;
+        sum += collector.grade(latest.map_or(text, |(_, latest)| latest)).map_err(|error| match layout.grades.len() {
+            1 => error,
+            _ => error.fix("each further column is read as a judge's grades: write a number, give the word a grade in `labels`, or remove the column"),
+        })?;
         judges += 1.0;
     }
     Ok((judges > 0.0).then_some(sum / judges))

@@ -62,6 +62,7 @@ impl QueryRow {
 /// Reads one query a line, a table, JSON lines or TREC topics. A file without a query is an error.
 pub fn read_queries(file: &str, bytes: &[u8]) -> Result<QueryTable, InputError> {
     let text = lines::text(file, bytes)?;
+    lines::refuse_nul(file, &text)?;
     let mut queries = if is_json(&text) {
         json::read(file, &text)?
     } else if topics::is_topics(&text) {
@@ -76,6 +77,11 @@ pub fn read_queries(file: &str, bytes: &[u8]) -> Result<QueryTable, InputError> 
         return Err(InputError::new(file, "the query has no text")
             .at_line(row.line)
             .fix("fill it in, or remove it"));
+    }
+    if let Some(row) = queries.rows.iter().find(|row| row.text.starts_with("```")) {
+        return Err(InputError::new(file, "this is a code fence, not a query")
+            .at_line(row.line)
+            .fix("remove it"));
     }
     drop_repeats(file, &mut queries)?;
     Ok(queries)

@@ -20,7 +20,11 @@ pub(super) fn read(file: &str, text: &str) -> Result<QueryTable, InputError> {
     if let Some(table) = Table::find(text, merit) {
         return read_headed(file, text, &table);
     }
-    if lines::filled(text).any(|(_, line)| line.trim().contains('\t')) {
+    let is_bare_id =
+        |line: &str| line.split_once('\t').is_some_and(|(id, _)| id.parse::<u64>().is_ok());
+    if lines::filled(text).any(|(_, line)| line.trim().contains('\t'))
+        || lines::filled(text).all(|(_, line)| is_bare_id(line))
+    {
         return read_pairs(file, text);
     }
     if is_named_table {
@@ -148,7 +152,7 @@ fn read_column(file: &str, text: &str, header_line: usize) -> Result<QueryTable,
     Ok(queries)
 }
 
-/// `id<TAB>text` without a header, in which quotes are text.
+/// `id<TAB>text` without a header, in which quotes are text unless a spreadsheet clearly added them.
 fn read_pairs(file: &str, text: &str) -> Result<QueryTable, InputError> {
     let mut queries = QueryTable::default();
     for (line, content) in lines::filled(text) {
@@ -161,7 +165,13 @@ fn read_pairs(file: &str, text: &str) -> Result<QueryTable, InputError> {
                 .at_line(line)
                 .fix(format!("mend the line, or {NAME_THE_COLUMNS}")));
         };
-        queries.rows.push(QueryRow::new(Some(id), query, line));
+        let is_from_spreadsheet = id.starts_with('"') || query.contains("\"\"");
+        queries.rows.push(
+            match Rows::new(content.trim(), b'\t').next().filter(|_| is_from_spreadsheet) {
+                Some(row) => QueryRow::new(Some(row.get(0)), row.get(1), line),
+                None => QueryRow::new(Some(id), query, line),
+            },
+        );
     }
     let has_digit =
         |row: &QueryRow| row.id.iter().any(|id| id.bytes().any(|byte| byte.is_ascii_digit()));
