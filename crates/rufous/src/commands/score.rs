@@ -1,0 +1,319 @@
+//! `rufous score`: scores a TREC run file against judgements.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rufous_job::InputError;
+use rufous_job::readers::{JudgementFormat, JudgementOptions, Run, read_judgements, read_run};
+use rufous_metrics::{
+    Formulas, Judgements, Metric, MetricError, Score, Scorer, Scoring, Scratch, Unjudged,
+};
+use serde::{Serialize, Serializer};
+
+use crate::Failure;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Judgements, in any format that Rufous reads
+    qrels: PathBuf,
+    /// A TREC run: query Q0 document rank score name
+    run: PathBuf,
+    /// Metrics by their ir_measures names, such as nDCG@10 'P(rel=2)@5' AP
+    #[arg(long = "metric", short, value_name = "M", num_args = 1.., default_value = "nDCG@10", value_parser = metric)]
+    metrics: Vec<(String, Metric)>,
+    /// Print each query's scores too (JSON always holds them)
+    #[arg(long, short = 'q')]
+    per_query: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The least grade that is relevant [default: any above 0]
+    #[arg(long, short = 'l', value_name = "GRADE")]
+    threshold: Option<f64>,
+    /// The gains of grades, such as 1=1,2=3,3=7
+    #[arg(long, value_name = "GRADE=GAIN", value_delimiter = ',', value_parser = gain)]
+    gains: Vec<(f64, f64)>,
+    /// The grades of labels, such as E=1,S=0.1,C=0.01,I=0
+    #[arg(long, value_name = "LABEL=GRADE", value_delimiter = ',', value_parser = label)]
+    labels: Vec<(String, f64)>,
+    /// How an unjudged hit counts: zero, skip, mean, or a grade
+    #[arg(long, value_name = "HOW", default_value = "zero", value_parser = unjudged)]
+    unjudged: Unjudged,
+    /// The top of the grading scale, for ERR [default: the highest grade judged]
+    #[arg(long, value_name = "GRADE")]
+    max_grade: Option<f64>,
+    /// Score only the first N hits of each query
+    #[arg(long, short = 'M', value_name = "N")]
+    depth: Option<std::num::NonZeroUsize>,
+    /// Leave out judged queries that the run lacks, instead of scoring them as empty results
+    #[arg(long)]
+    skip_missing: bool,
+    /// The format of the judgements [default: told by their content]
+    #[arg(long)]
+    format: Option<JudgementFormat>,
+    /// The header names of a judgement table's columns
+    #[arg(long, value_name = "QUERY,ID,GRADE", value_parser = columns)]
+    columns: Option<[String; 3]>,
+    /// Compute DCG, nDCG, P and ERR as Kolibri does
+    #[arg(long)]
+    kolibri_formulas: bool,
+}
+
+/// The name stays as typed, so that a script finds its own spelling in the output.
+fn metric(name: &str) -> Result<(String, Metric), MetricError> {
+    Ok((name.to_owned(), name.parse()?))
+}
+
+fn label(text: &str) -> Result<(String, f64), &'static str> {
+    let pair = text
+        .rsplit_once('=')
+        .and_then(|(label, grade)| Some((label.to_owned(), grade.trim().parse().ok()?)));
+    pair.ok_or("write pairs such as E=1,S=0.1")
+}
+
+fn gain(text: &str) -> Result<(f64, f64), &'static str> {
+    let pair = label(text).ok().and_then(|(grade, gain)| Some((grade.trim().parse().ok()?, gain)));
+    pair.ok_or("write pairs of numbers such as 1=1,2=3; labels take --labels")
+}
+
+fn unjudged(text: &str) -> Result<Unjudged, &'static str> {
+    match text {
+        "zero" => Ok(Unjudged::Zero),
+        "skip" => Ok(Unjudged::Skip),
+        "mean" => Ok(Unjudged::MeanOfJudged),
+        _ => text.parse().map(Unjudged::Grade).map_err(|_| "write zero, skip, mean or a grade"),
+    }
+}
+
+fn columns(text: &str) -> Result<[String; 3], &'static str> {
+    let names: Vec<String> = text.split(',').map(str::to_owned).collect();
+    names.try_into().map_err(|_| "write three names, separated by commas")
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let (qrels_file, run_file) = (args.qrels.display().to_string(), args.run.display().to_string());
+    let options = JudgementOptions {
+        format: args.format,
+        labels: args.labels.clone(),
+        columns: args.columns.clone(),
+    };
+    let read = read_judgements(&qrels_file, &read_file(&args.qrels)?, &options)?;
+    for warning in &read.warnings {
+        eprintln!("warning: {warning}");
+    }
+    let run = read_run(&run_file, &read_file(&args.run)?)?;
+    check_overlap(&run_file, &run, &read.judgements)?;
+
+    let mut asked: Vec<(String, Metric)> = Vec::new();
+    for metric in &args.metrics {
+        if !asked.contains(metric) {
+            asked.push(metric.clone());
+        }
+    }
+    let (names, metrics) = asked.into_iter().unzip();
+    let scorer = Scorer::new(metrics, &args.scoring(), Arc::new(read.judgements))
+        .map_err(|error| InputError::new(qrels_file, error.problem).fix(error.fix))?;
+
+    let report = Report::new(names, &scorer, &run, args);
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    if args.json {
+        report.write_json(&mut out)
+    } else {
+        report.write_text(&mut out, args.per_query)
+    }?;
+    Ok(out.flush()?)
+}
+
+impl Args {
+    fn scoring(&self) -> Scoring {
+        Scoring {
+            threshold: self.threshold,
+            gains: self.gains.clone(),
+            unjudged: self.unjudged,
+            max_grade: self.max_grade,
+            validations: Vec::new(),
+            formulas: if self.kolibri_formulas { Formulas::Kolibri } else { Formulas::Standard },
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, InputError> {
+    std::fs::read(path).map_err(|error| {
+        InputError::new(path.display().to_string(), format!("cannot be read: {error}"))
+    })
+}
+
+/// Two files that spell their queries or ids differently would score 0 without a word.
+fn check_overlap(file: &str, run: &Run, judgements: &Judgements) -> Result<(), InputError> {
+    let shared = || run.rankings().filter_map(|(name, ids)| Some((judgements.query(name)?, ids)));
+    let Some((query, mut ids)) = shared().next() else {
+        let in_run = run.rankings().next().map_or("", |(name, _)| name);
+        let judged = judgements.queries().next().unwrap_or("");
+        let problem = format!(
+            "none of its queries is judged: it has `{in_run}`, the judgements have `{judged}`"
+        );
+        return Err(InputError::new(file, problem).fix("name the queries alike in both files"));
+    };
+    if !shared().any(|(query, mut ids)| ids.any(|id| judgements.grade(query, id).is_some())) {
+        let in_run = ids.next().unwrap_or("");
+        let judged = judgements.judged(query).next().map_or("", |(id, _)| id);
+        eprintln!(
+            "warning: {file}: none of its ids is judged: it has `{in_run}`, the judgements have `{judged}`"
+        );
+    }
+    Ok(())
+}
+
+struct Report<'a> {
+    names: Vec<String>,
+    scorer: &'a Scorer,
+    /// In the order of the judgements.
+    queries: Vec<&'a str>,
+    /// By query, then by metric.
+    scores: Vec<Score>,
+    /// Judged queries that the run lacks.
+    missing: Vec<&'a str>,
+    missing_are_scored: bool,
+    /// The run's queries that have no judgements.
+    unjudged: Vec<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    fn new(names: Vec<String>, scorer: &'a Scorer, run: &'a Run, args: &Args) -> Self {
+        let judgements = scorer.judgements();
+        let mut rankings = vec![None; judgements.queries().len()];
+        let mut unjudged = Vec::new();
+        for (name, ids) in run.rankings() {
+            match judgements.query(name) {
+                Some(query) => rankings[query] = Some(ids),
+                None => unjudged.push(name),
+            }
+        }
+        let (mut queries, mut scores, mut missing) = (Vec::new(), Vec::new(), Vec::new());
+        let mut scratch = Scratch::default();
+        let depth = args.depth.map_or(usize::MAX, usize::from);
+        for (query, (name, ranking)) in judgements.queries().zip(rankings).enumerate() {
+            if ranking.is_none() {
+                missing.push(name);
+            }
+            if ranking.is_some() || !args.skip_missing {
+                queries.push(name);
+                scorer.score(
+                    Some(query),
+                    ranking.into_iter().flatten().take(depth),
+                    &mut scratch,
+                    &mut scores,
+                );
+            }
+        }
+        Self {
+            names,
+            scorer,
+            queries,
+            scores,
+            missing,
+            missing_are_scored: !args.skip_missing,
+            unjudged,
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (&str, &[Score])> + Clone {
+        self.queries.iter().copied().zip(self.scores.chunks(self.names.len()))
+    }
+
+    /// Per metric, its mean and the number of queries that have a value.
+    fn means(&self) -> impl Iterator<Item = (Option<f64>, usize)> + Clone {
+        (0..self.names.len()).map(|metric| {
+            let values = self.rows().filter_map(|(_, scores)| scores[metric].ok());
+            let count = values.clone().count();
+            ((count > 0).then(|| values.sum::<f64>() / count as f64), count)
+        })
+    }
+
+    fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Json<'a, Means, Queries, Descriptions> {
+            mean: Means,
+            queries: Queries,
+            metrics: Descriptions,
+            max_grade: f64,
+            missing_queries: &'a [&'a str],
+            missing_queries_scored: bool,
+            unjudged_queries: &'a [&'a str],
+        }
+        let descriptions: Vec<String> = self.scorer.describe().collect();
+        let names = || self.names.iter();
+        let rows = self.rows().map(|(query, scores)| {
+            (query, Object(names().zip(scores.iter().map(|score| score.ok()))))
+        });
+        let json = Json {
+            mean: Object(names().zip(self.means().map(|(mean, _)| mean))),
+            queries: Object(rows),
+            metrics: Object(names().zip(&descriptions)),
+            max_grade: self.scorer.max_grade(),
+            missing_queries: &self.missing,
+            missing_queries_scored: self.missing_are_scored,
+            unjudged_queries: &self.unjudged,
+        };
+        serde_json::to_writer(&mut *out, &json)?;
+        writeln!(out)
+    }
+
+    fn write_text(&self, out: &mut impl Write, per_query: bool) -> io::Result<()> {
+        let figure =
+            |value: Option<f64>| value.map_or("-".to_owned(), |value| format!("{value:.4}"));
+        if per_query {
+            writeln!(out, "query\t{}", self.names.join("\t"))?;
+            for (query, scores) in self.rows() {
+                let figures: Vec<String> = scores.iter().map(|score| figure(score.ok())).collect();
+                writeln!(out, "{query}\t{}", figures.join("\t"))?;
+            }
+            writeln!(out)?;
+        }
+        let width = self.names.iter().map(String::len).max().unwrap_or(0).min(60);
+        for ((name, (mean, count)), description) in
+            self.names.iter().zip(self.means()).zip(self.scorer.describe())
+        {
+            let gap = if count < self.queries.len() {
+                format!("; has a value for only {count}")
+            } else {
+                String::new()
+            };
+            writeln!(out, "{name:width$}  {:>6}  {description}{gap}", figure(mean))?;
+        }
+        writeln!(out, "\nMean over {}.", counted(&self.queries))?;
+        if let Some(first) = self.missing.first() {
+            let fate = if self.missing_are_scored { "Scored as empty results" } else { "Left out" };
+            writeln!(
+                out,
+                "{fate}: {} judged but missing from the run, such as `{first}`.",
+                counted(&self.missing)
+            )?;
+        }
+        if let Some(first) = self.unjudged.first() {
+            writeln!(
+                out,
+                "Left out: {} without judgements, such as `{first}`.",
+                counted(&self.unjudged)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn counted(queries: &[&str]) -> String {
+    if queries.len() == 1 { "1 query".to_owned() } else { format!("{} queries", queries.len()) }
+}
+
+/// Pairs written as a JSON object, without building one first.
+struct Object<Pairs>(Pairs);
+
+impl<K: Serialize, V: Serialize, Pairs: Iterator<Item = (K, V)> + Clone> Serialize
+    for Object<Pairs>
+{
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
