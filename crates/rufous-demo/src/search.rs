@@ -8,7 +8,8 @@ use std::str::FromStr;
 /// Keeps every score finite.
 const MOST_WEIGHT: f32 = 1e9;
 
-pub(crate) type Parameters<'a> = [(Cow<'a, str>, Cow<'a, str>)];
+/// A name and a value.
+pub(crate) type Parameter<'a> = (Cow<'a, str>, Cow<'a, str>);
 
 pub(crate) struct Search {
     pub query: String,
@@ -49,7 +50,7 @@ impl LeastMatch {
 
 impl Search {
     /// Parameters that it does not know are ignored, as in Solr.
-    pub fn parse(parameters: &Parameters, fields: &[String]) -> Result<Self, String> {
+    pub fn parse(parameters: &[Parameter], fields: &[String]) -> Result<Self, String> {
         let given = Given(parameters);
         let mut searched = given.boosts("qf", fields)?;
         if searched.is_empty() {
@@ -78,7 +79,7 @@ impl Search {
     }
 }
 
-struct Given<'a>(&'a Parameters<'a>);
+struct Given<'a>(&'a [Parameter<'a>]);
 
 impl<'a> Given<'a> {
     fn all(&self, name: &'a str) -> impl Iterator<Item = &'a str> {

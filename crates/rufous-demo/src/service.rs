@@ -1,6 +1,5 @@
 //! The engine behind Solr's `/select`.
 
-use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,7 +17,7 @@ use tokio::net::TcpListener;
 
 use crate::Engine;
 use crate::engine::Hit;
-use crate::search::Search;
+use crate::search::{Parameter, Search};
 
 const MOST_WORDS: usize = 1024;
 
@@ -88,7 +87,7 @@ async fn select(
 }
 
 /// The part of Solr's JSON request API that only renames parameters.
-fn json_parameters(body: &[u8]) -> Result<Vec<(Cow<'static, str>, Cow<'static, str>)>, String> {
+fn json_parameters(body: &[u8]) -> Result<Vec<Parameter<'static>>, String> {
     let request: Map<String, Value> = serde_json::from_slice(body)
         .map_err(|error| format!("the body is not a JSON object: {error}"))?;
     let mut named = Vec::new();

@@ -94,10 +94,10 @@ fn products() -> Vec<Product> {
         let department = random.one_of(&DEPARTMENTS);
         Product {
             department,
-            kind: *random.one_of(&department.kinds),
-            brand: *random.one_of(&BRANDS),
-            colour: *random.one_of(&COLOURS),
-            material: *random.one_of(&department.materials),
+            kind: random.one_of(&department.kinds),
+            brand: random.one_of(&BRANDS),
+            colour: random.one_of(&COLOURS),
+            material: random.one_of(&department.materials),
             accessory: random.percent(15).then(|| *random.one_of(&ACCESSORIES)),
         }
     };
