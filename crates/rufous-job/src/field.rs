@@ -39,6 +39,11 @@ impl<'a> Field<'a> {
         Self { file: self.file, path: format!("{}{dot}{name}", self.path), value }
     }
 
+    /// This place, for a value that was cut from its own.
+    pub fn with_value(&self, value: &'a Value) -> Self {
+        Self { value, ..self.clone() }
+    }
+
     fn object(&self) -> Result<&'a Map<String, Value>, InputError> {
         self.value.as_object().ok_or_else(|| self.expected("an object: { ... }"))
     }

@@ -1,12 +1,39 @@
 //! Job files, and the queries and judgements they name, read into a validated plan.
 
+mod address;
+mod batching;
+mod bundle;
 mod error;
+mod execution;
 mod field;
+mod files;
+mod grid;
+mod hjson;
+mod job;
+mod kolibri;
+mod loader;
+mod plan;
+mod range;
 pub mod readers;
 mod request;
 pub mod response;
+mod result_files;
+mod secrets;
+mod short;
+mod template;
 mod text;
 
+pub use batching::Batching;
+pub use bundle::Bundle;
 pub use error::{InputError, suggest};
-pub use request::{Method, Request};
+pub use execution::*;
+pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
+pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
+pub use job::{Job, LoadOptions, MAX_JOB_FILE_BYTES};
+pub use loader::content_hash;
+pub use plan::{Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query, Replica, Service, Target};
+pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
+pub use result_files::*;
+pub use secrets::Secrets;
+pub use template::Template;
 pub use text::decode;

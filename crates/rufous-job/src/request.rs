@@ -1,12 +1,17 @@
-//! One request, ready to send to any replica of its target.
+//! From an element to its request.
 
-/// The methods that search services take.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+use serde::{Deserialize, Serialize};
+
+use crate::template::{Escape, Values};
+use crate::{Element, Plan, Secrets, Template};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
     Get,
     Post,
 }
 
+/// One request, ready to send to any replica of its target.
 /// It may hold secrets, so it is neither `Debug` nor serialisable.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Request {
@@ -18,4 +23,147 @@ pub struct Request {
     /// In order; a name may repeat. Holds `Content-Type` where there is a body.
     pub headers: Vec<(String, String)>,
     pub body: Option<String>,
+}
+
+/// Identifies a request whichever replica it goes to and whatever its secrets are.
+pub type RequestHash = [u8; 16];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RequestTemplate {
+    pub method: Method,
+    /// Escaped. It may end in a query string, which `params` then continue.
+    pub path: Template,
+    pub params: Vec<(String, Template)>,
+    pub headers: Vec<(String, Template)>,
+    pub body: Option<Body>,
+    /// A query's edits apply before those of the axis with this index.
+    pub query_edits_at: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    Text { content_type: String, text: Template },
+    Form(Vec<(String, Template)>),
+}
+
+/// A change that a query or an axis's value makes to the request, in the order of the axes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Edit {
+    AddParam(String, Template),
+    DropParam(String),
+    AddHeader(String, Template),
+    DropHeaders,
+    SetBody(Body),
+}
+
+struct Edited<'a> {
+    params: Vec<(&'a str, &'a Template)>,
+    headers: Vec<(&'a str, &'a Template)>,
+    body: Option<&'a Body>,
+}
+
+impl Plan {
+    /// Without `secrets`, each shows as `${NAME}`: fit to print, not to send.
+    pub fn request(&self, element: Element, secrets: Option<&Secrets>) -> Request {
+        let values = self.values(element, secrets);
+        let edited = self.edited(element);
+
+        let mut path_and_query = String::with_capacity(256);
+        self.service.request.path.fill_into(&values, &mut path_and_query);
+        let joint = if path_and_query.contains('?') { "&" } else { "?" };
+        write_form(edited.params, &values, joint, &mut path_and_query);
+
+        let mut headers: Vec<_> = edited.headers.iter().map(|(name, value)| ((*name).to_owned(), value.fill(&values))).collect();
+        let body = edited.body.map(|body| {
+            let mut text = String::new();
+            let content_type = match body {
+                Body::Text { content_type, text: template } => {
+                    template.fill_into(&values, &mut text);
+                    content_type
+                }
+                Body::Form(fields) => {
+                    write_form(by_name(fields), &values, "", &mut text);
+                    "application/x-www-form-urlencoded"
+                }
+            };
+            if !headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type")) {
+                headers.push(("Content-Type".to_owned(), content_type.to_owned()));
+            }
+            text
+        });
+        Request { target: self.target(element.setting), method: self.service.request.method, path_and_query, headers, body }
+    }
+
+    /// The hash of a request that was built without secrets.
+    pub fn request_hash(&self, request: &Request) -> RequestHash {
+        let method = if request.method == Method::Get { "GET" } else { "POST" };
+        let chosen_by = self.service.targets[request.target].chosen_by.iter().map(String::as_str);
+        let headers = request.headers.iter().flat_map(|(name, value)| [name.as_str(), value]);
+        let body = request.body.as_deref().unwrap_or_default();
+        let mut hasher = blake3::Hasher::new();
+        for field in [method, &request.path_and_query, body].into_iter().chain(chosen_by).chain(headers) {
+            // No UTF-8 text holds this byte, so fields cannot run into each other.
+            hasher.update(field.as_bytes()).update(&[0xFF]);
+        }
+        *hasher.finalize().as_bytes().first_chunk().expect("a hash has 32 bytes")
+    }
+
+    /// The URL parameters in request order, unescaped, with secrets as `${NAME}`.
+    pub fn url_params(&self, element: Element) -> Vec<(&str, String)> {
+        let values = self.values(element, None);
+        self.edited(element).params.into_iter().map(|(name, value)| (name, value.fill(&values))).collect()
+    }
+
+    /// The index of the target that a setting's requests go to.
+    pub fn target(&self, setting: u64) -> usize {
+        let chosen = || self.service.target_axes.iter().map(|axis| &self.grid.value(setting, *axis).text);
+        self.service.targets.iter().position(|target| target.chosen_by.iter().eq(chosen())).unwrap_or(0)
+    }
+
+    fn values<'a>(&'a self, element: Element, secrets: Option<&'a Secrets>) -> Values<'a> {
+        Values { query: &self.queries[element.query as usize], grid: &self.grid, setting: element.setting, secrets }
+    }
+
+    fn edited(&self, element: Element) -> Edited<'_> {
+        let template = &self.service.request;
+        let mut edited = Edited { params: by_name(&template.params), headers: by_name(&template.headers), body: template.body.as_ref() };
+        let of_axes = |axes: std::ops::Range<usize>| axes.flat_map(move |axis| &self.grid.value(element.setting, axis).edits);
+        let edits = of_axes(0..template.query_edits_at)
+            .chain(&self.queries[element.query as usize].edits)
+            .chain(of_axes(template.query_edits_at..self.grid.axes.len()));
+        for edit in edits {
+            match edit {
+                Edit::AddParam(name, value) => edited.params.push((name, value)),
+                Edit::DropParam(name) => edited.params.retain(|(other, _)| other != name),
+                Edit::AddHeader(name, value) if edited.headers.contains(&(name, value)) => {}
+                Edit::AddHeader(name, value) => edited.headers.push((name, value)),
+                Edit::DropHeaders => edited.headers.clear(),
+                Edit::SetBody(body) => edited.body = Some(body),
+            }
+        }
+        edited
+    }
+}
+
+fn by_name(fields: &[(String, Template)]) -> Vec<(&str, &Template)> {
+    fields.iter().map(|(name, value)| (name.as_str(), value)).collect()
+}
+
+fn write_form(fields: Vec<(&str, &Template)>, values: &Values, mut joint: &'static str, out: &mut String) {
+    let mut text = String::new();
+    for (name, template) in fields {
+        let mut write = |value: &str| {
+            out.push_str(std::mem::replace(&mut joint, "&"));
+            Escape::Form.write(name, out);
+            out.push('=');
+            Escape::Form.write(value, out);
+        };
+        if let Some(items) = template.list(values) {
+            items.iter().for_each(|item| write(item));
+        } else {
+            text.clear();
+            template.fill_into(values, &mut text);
+            write(&text);
+        }
+    }
 }

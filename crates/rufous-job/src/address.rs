@@ -1,0 +1,35 @@
+//! The addresses that a job or `--connection` gives.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::loader::Loader;
+use crate::template::Escape;
+use crate::{Replica, Template};
+
+/// Splits `scheme://authority/rest` before the path, without looking into placeholders' values.
+pub(crate) fn split_origin(url: &str) -> (&str, &str) {
+    let authority = url.find("://").map_or(0, |at| at + 3);
+    url.split_at(url[authority..].find(['/', '?']).map_or(url.len(), |at| authority + at))
+}
+
+/// Reads `http://user:password@host:port/prefix`. Messages never repeat it, as it may hold a password.
+pub(crate) fn replica(address: &str, loader: &mut Loader) -> Result<Replica, String> {
+    let lower = address.trim().to_lowercase();
+    if !lower.starts_with("http://") && !lower.starts_with("https://") {
+        return Err("the address does not start with http:// or https://".to_owned());
+    }
+    let url = Url::parse(address).map_err(|error| format!("the address is not a URL: {error}"))?;
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err("the address has a ? or # where only host and path may stand".to_owned());
+    }
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let basic_auth = (!url.username().is_empty() || url.password().is_some()).then(|| {
+        let mut hidden = |text: &str| Template::secret(loader.hide(&decoded(text)), Escape::None);
+        match url.password() {
+            Some(password) => (Template::literal(decoded(url.username())), hidden(password)),
+            None => (hidden(url.username()), Template::default()),
+        }
+    });
+    Ok(Replica { origin: url.origin().ascii_serialization(), prefix: url.path().trim_end_matches('/').to_owned(), basic_auth })
+}

@@ -1,0 +1,34 @@
+//! A job's files and variables held in memory, so that the job can be read anywhere.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use crate::Files;
+
+#[derive(Clone, Default)]
+pub struct Bundle {
+    /// By the path that the job writes.
+    pub files: BTreeMap<String, Vec<u8>>,
+    pub variables: BTreeMap<String, String>,
+}
+
+fn absent(path: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::NotFound, format!("{path} was not sent with the job"))
+}
+
+impl Files for Bundle {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.files.get(path).cloned().ok_or_else(|| absent(path))
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        let inside = self.files.keys().filter_map(|path| path.strip_prefix(&prefix));
+        let names: Vec<_> = inside.filter(|name| !name.contains('/')).map(str::to_owned).collect();
+        if names.is_empty() { Err(absent(folder)) } else { Ok(names) }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name).cloned()
+    }
+}

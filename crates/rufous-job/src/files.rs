@@ -1,0 +1,75 @@
+//! Where a job's files and variables come from.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// The largest file that a job may name.
+pub const MAX_INPUT_BYTES: u64 = 2 << 30;
+
+/// Everything outside the job file that reading it may touch. Paths are as the job writes them.
+pub trait Files {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+    /// The names of the files in a folder, sorted.
+    fn list(&self, folder: &str) -> io::Result<Vec<String>>;
+    fn variable(&self, name: &str) -> Option<String>;
+}
+
+/// This machine's disk and environment.
+#[derive(Debug, Clone, Default)]
+pub struct LocalFiles {
+    /// Relative paths start here.
+    pub base: PathBuf,
+    /// A path that starts with the first is read from the second; the longest match counts.
+    pub maps: Vec<(PathBuf, PathBuf)>,
+}
+
+impl LocalFiles {
+    fn resolve(&self, path: &str) -> PathBuf {
+        let matches = self.maps.iter().filter_map(|(from, to)| Some((Path::new(path).strip_prefix(from).ok()?, to)));
+        match matches.min_by_key(|(rest, _)| rest.as_os_str().len()) {
+            Some((rest, to)) => to.components().chain(rest.components()).collect(),
+            None => self.base.join(path),
+        }
+    }
+}
+
+fn naming(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// Reads a file or pipe of at most `limit` bytes.
+pub fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+    let file = std::fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+impl Files for LocalFiles {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let path = self.resolve(path);
+        read_limited(&path, MAX_INPUT_BYTES).map_err(|error| naming(&path, error))
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let folder = self.resolve(folder);
+        let mut names = Vec::new();
+        for entry in std::fs::read_dir(&folder).map_err(|error| naming(&folder, error))? {
+            let entry = entry?;
+            if entry.path().is_file() {
+                names.push(entry.file_name().to_string_lossy().into_owned());
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+}

@@ -1,0 +1,102 @@
+//! A job file, of either kind, to a checked job.
+
+use std::sync::Arc;
+
+use rufous_metrics::{Formulas, Judgements, Scorer};
+
+use crate::field::Field;
+use crate::loader::{LoadedJudgements, Loader};
+use crate::{Files, InputError, Plan, Secrets, decode, hjson, kolibri, short};
+
+pub const MAX_JOB_FILE_BYTES: u64 = 16 << 20;
+/// The most elements that a job may ask for.
+pub const MAX_ELEMENTS: u64 = 1_000_000_000;
+
+/// What the command line may change about a job.
+#[derive(Debug, Clone, Default)]
+pub struct LoadOptions {
+    /// URLs that replace the job's hosts. One with a path replaces the path too.
+    pub connections: Vec<String>,
+    pub kolibri_formulas: bool,
+    pub skip_preflight: bool,
+}
+
+/// A plan with all that it takes to run it.
+#[derive(Clone)]
+pub struct Job {
+    pub plan: Arc<Plan>,
+    pub judgements: Arc<Judgements>,
+    /// The judgement file as it was read, for the store.
+    pub judgement_bytes: Arc<Vec<u8>>,
+    pub secrets: Secrets,
+    pub warnings: Vec<String>,
+}
+
+impl Job {
+    /// `file` names the job in messages.
+    pub fn load(file: &str, bytes: &[u8], files: &dyn Files, options: &LoadOptions) -> Result<Self, InputError> {
+        let document = parse_document(file, bytes)?;
+        let root = Field::root(file, &document);
+        let mut loader = Loader::new(files, options);
+        let lower = if kolibri::recognises(&root) { kolibri::lower } else { short::lower };
+        let (mut plan, LoadedJudgements { judgements, bytes, .. }) = lower(&root, &mut loader)?;
+
+        check_name(&root, &plan.name)?;
+        check_size(&root, &plan)?;
+        check_judged(file, &plan, &judgements, &mut loader.warnings)?;
+        if options.kolibri_formulas {
+            plan.scoring.formulas = Formulas::Kolibri;
+        }
+        plan.preflight &= !options.skip_preflight;
+        plan.secrets = loader.secrets.names().map(str::to_owned).collect();
+        plan.inputs = loader.inputs;
+
+        let judgements = Arc::new(judgements);
+        Scorer::new(plan.ranked_metrics(), &plan.scoring, judgements.clone())
+            .map_err(|error| InputError::new(file, error.to_string()).at("the metrics"))?;
+        Ok(Self { plan: Arc::new(plan), judgements, judgement_bytes: Arc::new(bytes), secrets: loader.secrets, warnings: loader.warnings })
+    }
+}
+
+/// Parses a job or execution file.
+pub(crate) fn parse_document(file: &str, bytes: &[u8]) -> Result<serde_json::Value, InputError> {
+    if bytes.len() as u64 > MAX_JOB_FILE_BYTES {
+        let problem = format!("it is larger than the limit of {} MiB", MAX_JOB_FILE_BYTES >> 20);
+        return Err(InputError::new(file, problem).fix("move long lists of queries into a file of their own"));
+    }
+    hjson::parse(file, &decode(file, bytes)?)
+}
+
+fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
+    let allowed = |c: char| c.is_alphanumeric() || " -_.+=,@()".contains(c);
+    if name.is_empty() || name.len() > 100 || name.starts_with(['.', ' ']) || name.ends_with(['.', ' ']) || !name.chars().all(allowed) {
+        let fix = "use up to 100 letters, digits, spaces and -_.+=,@(), with no dot or space at either end";
+        return Err(root.require("jobName")?.error("this cannot name a folder").fix(fix));
+    }
+    Ok(())
+}
+
+fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
+    let settings: f64 = plan.grid.axes.iter().map(|axis| axis.values.len() as f64).product();
+    let queries = plan.queries.len();
+    if settings * queries as f64 > MAX_ELEMENTS as f64 {
+        let problem = format!("{queries} queries under {settings:.0} settings make more than {MAX_ELEMENTS} requests");
+        return Err(root.error(problem).fix("give the axes fewer values"));
+    }
+    Ok(())
+}
+
+fn check_judged(file: &str, plan: &Plan, judgements: &Judgements, warnings: &mut Vec<String>) -> Result<(), InputError> {
+    let unjudged: Vec<_> = plan.queries.iter().filter(|query| query.judged_as.is_none()).collect();
+    let Some(first) = unjudged.first().filter(|_| plan.metrics.iter().any(|metric| metric.formula.needs_judgements())) else {
+        return Ok(());
+    };
+    if unjudged.len() < plan.queries.len() {
+        let (count, total) = (unjudged.len(), plan.queries.len());
+        warnings.push(format!("{count} of {total} queries have no judgements and are left out of the means, such as {:?}", first.text));
+        return Ok(());
+    }
+    let theirs = judgements.queries().next().unwrap_or_default();
+    let problem = format!("no query has judgements: the job has {:?}, and {} has {theirs:?}", first.id, plan.judgements.file);
+    Err(InputError::new(file, problem).at("the queries").fix("name queries by the same id or the same text in both files"))
+}

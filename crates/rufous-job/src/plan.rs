@@ -1,0 +1,204 @@
+//! What a job asks for, validated. It is stored with every run, and holds no secret.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rufous_metrics::{Calculation, Metric, Scoring};
+use serde::{Deserialize, Serialize};
+
+use crate::readers::JudgementOptions;
+use crate::response::ResponseSpec;
+use crate::{Batching, Edit, Execution, Grid, RequestTemplate, ResultFiles, Template};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub name: String,
+    pub service: Service,
+    /// Never empty.
+    pub queries: Vec<Query>,
+    /// The names of `Query::columns`.
+    pub columns: Vec<String>,
+    pub grid: Grid,
+    pub judgements: JudgementSource,
+    /// Never empty. The first is the target.
+    pub metrics: Vec<PlannedMetric>,
+    pub scoring: Scoring,
+    pub batching: Batching,
+    pub limits: Limits,
+    /// Whether a job whose first requests show it to be pointless is stopped.
+    pub preflight: bool,
+    /// `expectResultsFromBatchCalculations`: rows travel back to the caller too.
+    pub return_rows: bool,
+    pub result_files: Option<ResultFiles>,
+    pub wrap_up: Option<Execution>,
+    /// The names of the secrets that the requests need.
+    pub secrets: Vec<String>,
+    /// The content hash of every file that was read, by the name that the job gives it.
+    pub inputs: BTreeMap<String, String>,
+}
+
+/// One query under one setting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "(u32, u64)", into = "(u32, u64)")]
+pub struct Element {
+    pub query: u32,
+    pub setting: u64,
+}
+
+impl From<(u32, u64)> for Element {
+    fn from((query, setting): (u32, u64)) -> Self {
+        Self { query, setting }
+    }
+}
+
+impl From<Element> for (u32, u64) {
+    fn from(element: Element) -> Self {
+        (element.query, element.setting)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    /// Distinct within a plan. The text, where the query file gives no id.
+    pub id: String,
+    pub text: String,
+    /// The name under which the judgements know it, if they do.
+    pub judged_as: Option<String>,
+    pub weight: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Service {
+    /// One, unless an axis chooses the host.
+    pub targets: Vec<Target>,
+    /// The axes that choose among the targets.
+    pub target_axes: Vec<usize>,
+    pub request: RequestTemplate,
+    pub response: ResponseSpec,
+    /// PEM certificates to trust besides the system's.
+    pub ca_pem: Option<String>,
+}
+
+/// Replicas that give the same answers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// The values of `Service::target_axes` that choose it.
+    pub chosen_by: Vec<String>,
+    pub replicas: Vec<Replica>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Replica {
+    /// `scheme://host[:port]`, normalised. Request permits are counted by it.
+    pub origin: String,
+    /// The start of the path, where it differs among replicas.
+    pub prefix: String,
+    /// User name and password, of text and secrets only.
+    pub basic_auth: Option<(Template, Template)>,
+}
+
+impl Replica {
+    pub fn base(&self) -> String {
+        format!("{}{}", self.origin, self.prefix)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JudgementSource {
+    pub file: String,
+    /// The content hash under which the store keeps the file.
+    pub hash: String,
+    pub options: JudgementOptions,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlannedMetric {
+    /// Distinct within a plan.
+    pub name: String,
+    pub formula: Formula,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Formula {
+    /// Computed from the ranked ids.
+    Ranked(Metric),
+    /// Computed from the selected value called `key`; `value` is its index, if any selector has that name.
+    Selected { calculation: Calculation, key: String, value: Option<usize> },
+}
+
+impl Formula {
+    pub fn lower_is_better(&self) -> bool {
+        match self {
+            Self::Ranked(metric) => metric.lower_is_better(),
+            Self::Selected { calculation, .. } => calculation.lower_is_better(),
+        }
+    }
+
+    pub fn needs_judgements(&self) -> bool {
+        matches!(self, Self::Ranked(metric) if metric.needs_judgements())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Requests in flight for each origin, where the job sets it.
+    pub concurrency: Option<u32>,
+    /// For each origin.
+    pub requests_per_second: Option<f64>,
+    pub batches_at_once: Option<u32>,
+    /// Tries of a request after its first.
+    pub retries: u32,
+    pub element_timeout: Duration,
+    pub batch_timeout: Duration,
+    pub job_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            concurrency: None,
+            requests_per_second: None,
+            batches_at_once: None,
+            retries: 3,
+            element_timeout: Duration::from_secs(10),
+            batch_timeout: Duration::from_secs(600),
+            job_timeout: Duration::from_secs(24 * 3600),
+        }
+    }
+}
+
+impl Limits {
+    /// The longest timeout, so that adding one to a clock cannot overflow.
+    pub(crate) const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+
+    pub fn in_flight(&self) -> u32 {
+        self.concurrency.unwrap_or(8)
+    }
+}
+
+impl Plan {
+    /// The size of the whole grid, over all queries.
+    pub fn elements(&self) -> u64 {
+        self.grid.settings().saturating_mul(self.queries.len() as u64)
+    }
+
+    /// Every origin that the job calls, each once.
+    pub fn origins(&self) -> Vec<String> {
+        let replicas = self.service.targets.iter().flat_map(|target| &target.replicas);
+        let origins: std::collections::BTreeSet<_> = replicas.map(|replica| replica.origin.clone()).collect();
+        origins.into_iter().collect()
+    }
+
+    /// The metrics of `Formula::Ranked`, in order.
+    pub fn ranked_metrics(&self) -> Vec<Metric> {
+        let ranked = |metric: &PlannedMetric| match &metric.formula {
+            Formula::Ranked(metric) => Some(metric.clone()),
+            _ => None,
+        };
+        self.metrics.iter().filter_map(ranked).collect()
+    }
+}

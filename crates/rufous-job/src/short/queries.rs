@@ -1,0 +1,49 @@
+//! `queries`, and how each finds its judgements.
+
+use rufous_metrics::Judgements;
+
+use crate::field::Field;
+use crate::loader::Loader;
+use crate::readers::read_queries;
+use crate::{InputError, Query};
+
+/// The queries and the names of their further columns.
+pub(super) fn read(root: &Field, judgements: &Judgements, loader: &mut Loader) -> Result<(Vec<Query>, Vec<String>), InputError> {
+    let plain = |text: &str| Query { id: text.to_owned(), text: text.to_owned(), weight: 1.0, ..Query::default() };
+    let (mut queries, mut columns) = (Vec::new(), Vec::new());
+    match root.get("queries")? {
+        None => {
+            queries.extend(judgements.queries().map(plain));
+            if queries.iter().all(|query| query.text.bytes().all(|b| b.is_ascii_digit())) {
+                loader.warnings.push("the judgements name their queries by number, and those numbers are searched for; add `queries` with their texts".to_owned());
+            }
+        }
+        Some(field) if field.value.is_array() => {
+            let mut seen = std::collections::HashSet::new();
+            queries.extend(field.strings()?.iter().filter(|text| seen.insert(*text)).map(|text| plain(text)));
+        }
+        Some(field) => {
+            let table = read_queries(field.str()?, &loader.read(&field)?)?;
+            loader.warnings.extend(table.warnings);
+            columns = table.columns;
+            queries.extend(table.rows.into_iter().map(|row| Query {
+                id: row.id.unwrap_or_else(|| row.text.clone()),
+                text: row.text,
+                weight: row.weight,
+                columns: row.columns,
+                ..Query::default()
+            }));
+        }
+    }
+    if queries.is_empty() {
+        return Err(root.require("queries")?.error("there is no query").fix("add some, or remove `queries` to use the judged ones"));
+    }
+
+    // One way of naming holds for the whole file: the text `42` must not take the judgements of the id `42`.
+    let known = |name: &str| judgements.query(name).is_some();
+    let by_id = queries.iter().filter(|query| known(&query.id)).count() >= queries.iter().filter(|query| known(&query.text)).count();
+    for query in &mut queries {
+        query.judged_as = Some(if by_id { &query.id } else { &query.text }).filter(|name| known(name)).cloned();
+    }
+    Ok((queries, columns))
+}

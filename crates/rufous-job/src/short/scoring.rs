@@ -1,0 +1,66 @@
+//! `metrics`, `judgements` and `scoring`.
+
+use rufous_metrics::{Metric, Scoring, Unjudged};
+
+use crate::field::Field;
+use crate::loader::{LoadedJudgements, Loader};
+use crate::readers::{JudgementFormat, JudgementOptions};
+use crate::{Formula, InputError, PlannedMetric, suggest};
+
+pub(super) fn metrics(field: &Field) -> Result<Vec<PlannedMetric>, InputError> {
+    let mut metrics: Vec<PlannedMetric> = Vec::new();
+    for item in field.one_or_many() {
+        let metric = item.str()?.parse::<Metric>().map_err(|error| item.error(error.to_string()))?;
+        let name = metric.to_string();
+        if !metrics.iter().any(|other| other.name == name) {
+            metrics.push(PlannedMetric { name, formula: Formula::Ranked(metric) });
+        }
+    }
+    if metrics.is_empty() {
+        return Err(field.error("there is no metric").fix("name one, such as \"nDCG@10\""));
+    }
+    Ok(metrics)
+}
+
+pub(super) fn judgements(field: &Field, loader: &mut Loader) -> Result<LoadedJudgements, InputError> {
+    if !field.value.is_object() {
+        return loader.judgements(field, JudgementOptions::default());
+    }
+    field.only(&["file", "format", "labels", "columns"])?;
+    let format = field.optional("format", |format| {
+        let name = format.str()?;
+        name.parse().map_err(|_| format.error(format!("`{name}` is not a format")).fix(suggest(name, &JudgementFormat::NAMES[..])))
+    })?;
+    let labels = field.optional("labels", Field::members)?.unwrap_or_default();
+    let labels = labels.iter().map(|(label, grade)| Ok(((*label).to_owned(), grade.number()?))).collect::<Result<_, InputError>>()?;
+    let columns = field.optional("columns", |columns| {
+        let fix = "name the columns of query, document and grade, in that order";
+        columns.strings()?.try_into().map_err(|_| columns.error("this is not a list of three names").fix(fix))
+    })?;
+    loader.judgements(&field.require("file")?, JudgementOptions { format, labels, columns })
+}
+
+pub(super) fn options(field: &Field) -> Result<Scoring, InputError> {
+    field.only(&["threshold", "gains", "unjudged", "maxGrade"])?;
+    let mut gains = Vec::new();
+    for (grade, gain) in field.optional("gains", Field::members)?.unwrap_or_default() {
+        let fix = "give gains by number; labels get their grades in judgements: { file, labels }";
+        let grade = grade.parse().ok().filter(|grade: &f64| grade.is_finite());
+        gains.push((grade.ok_or_else(|| gain.error("this is not a grade").fix(fix))?, gain.number()?));
+    }
+    let unjudged = field.optional("unjudged", |unjudged| match unjudged.value.as_f64() {
+        Some(grade) => Ok(Unjudged::Grade(grade)),
+        None => Ok(match unjudged.word(&["zero", "skip", "mean"])? {
+            "zero" => Unjudged::Zero,
+            "skip" => Unjudged::Skip,
+            _ => Unjudged::MeanOfJudged,
+        }),
+    })?;
+    Ok(Scoring {
+        threshold: field.optional("threshold", Field::number)?,
+        gains,
+        unjudged: unjudged.unwrap_or_default(),
+        max_grade: field.optional("maxGrade", Field::number)?,
+        ..Scoring::default()
+    })
+}

@@ -1,0 +1,183 @@
+//! `url` and `auth`: the replicas, and the path that they share.
+
+use super::placeholders::Names;
+use super::request::credential;
+use crate::address::{replica, split_origin};
+use crate::field::Field;
+use crate::loader::Loader;
+use crate::secrets::is_credential;
+use crate::template::{Escape, Piece, Slot};
+use crate::{InputError, Replica, Target, Template};
+
+const MAX_TARGETS: usize = 100;
+
+pub(super) struct Address {
+    pub targets: Vec<Target>,
+    pub axes: Vec<usize>,
+    pub path: Template,
+}
+
+pub(super) fn read(root: &Field, names: &mut Names, loader: &mut Loader) -> Result<Address, InputError> {
+    let field = root.require("url")?;
+    let urls = urls(&field, loader)?;
+    let paths: Vec<_> = urls.iter().map(|url| split_origin(url).1).collect();
+    let shared = shared_end(&paths);
+
+    let mut bases = Vec::new();
+    for url in &urls {
+        bases.push(Base::parse(&field, &url[..url.len() - shared.len()], names, loader)?);
+    }
+    let mut axes = Vec::new();
+    for slot in bases.iter().flat_map(|base| base.address.slots()) {
+        match slot {
+            Slot::Axis(axis) if !axes.contains(axis) => axes.push(*axis),
+            Slot::Axis(_) | Slot::Secret(_) => {}
+            _ => return Err(field.error("a query cannot choose the host, nor a path that differs among replicas").fix("use an axis of the grid there")),
+        }
+    }
+
+    let auth = root.optional("auth", |auth| basic_auth(auth, names, loader))?.flatten();
+    let mut targets = Vec::new();
+    for chosen_by in choices(&field, &axes, names)? {
+        let mut replicas: Vec<Replica> = Vec::new();
+        for base in &bases {
+            let mut replica = base.resolve(&field, &axes, &chosen_by, loader)?;
+            replica.basic_auth = replica.basic_auth.or_else(|| auth.clone());
+            if !replicas.contains(&replica) {
+                replicas.push(replica);
+            }
+        }
+        targets.push(Target { chosen_by, replicas });
+    }
+    Ok(Address { targets, axes, path: path(&field, shared, names, loader)? })
+}
+
+/// The job's URLs, or those of the command line with the job's path.
+fn urls(field: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
+    let own: Vec<_> = field.one_or_many().iter().map(|url| url.str().map(str::trim)).collect::<Result<_, _>>()?;
+    if own.is_empty() {
+        return Err(field.error("there is no address").fix("write one, such as \"http://localhost:8983/solr/products/select\""));
+    }
+    if loader.options.connections.is_empty() {
+        return Ok(own.into_iter().map(str::to_owned).collect());
+    }
+    let replace = |(connection, own): (&String, &&str)| {
+        let own_path = split_origin(own).1;
+        match split_origin(connection) {
+            (origin, "" | "/") => format!("{origin}{own_path}"),
+            (_, path) if path.contains('?') => connection.clone(),
+            _ => format!("{connection}{}", own_path.find('?').map_or("", |at| &own_path[at..])),
+        }
+    };
+    Ok(loader.options.connections.iter().zip(own.iter().cycle()).map(replace).collect())
+}
+
+/// The longest end of whole segments that all paths have.
+fn shared_end<'a>(paths: &[&'a str]) -> &'a str {
+    let mut ends = paths[0].match_indices(['/', '?']).map(|(at, _)| &paths[0][at..]);
+    ends.find(|end| paths.iter().all(|path| path.ends_with(end))).unwrap_or_default()
+}
+
+/// A replica's part of the URL.
+struct Base {
+    address: Template,
+    basic_auth: Option<(Template, Template)>,
+}
+
+impl Base {
+    fn parse(field: &Field, text: &str, names: &mut Names, loader: &mut Loader) -> Result<Self, InputError> {
+        // A password from the environment may hold any character, so it must not pass through a URL parser.
+        let (origin, prefix) = split_origin(text);
+        let login = origin.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)));
+        let (address, basic_auth) = match login {
+            Some((scheme, (login, host))) if login.contains("${") => {
+                let (user, password) = login.split_once(':').unwrap_or((login, ""));
+                let password = serde_json::Value::from(password);
+                let password = credential(&field.with_value(&password), Escape::None, names, loader)?;
+                let user = names.parse(field, user, Escape::None, loader)?;
+                (format!("{scheme}://{host}{prefix}"), Some(only_secrets(field, (user, password))?))
+            }
+            _ => (text.to_owned(), None),
+        };
+        // Variables in the address are filled in now, since permits and messages go by the host.
+        let secrets = loader.secrets.clone();
+        let address = names.parse(field, &address, Escape::None, loader)?;
+        loader.secrets = secrets;
+        Ok(Self { address, basic_auth })
+    }
+
+    fn resolve(&self, field: &Field, axes: &[usize], chosen: &[String], loader: &mut Loader) -> Result<Replica, InputError> {
+        let mut address = String::new();
+        for piece in &self.address.0 {
+            match piece {
+                Piece::Text(text) => address.push_str(text),
+                Piece::Value { slot: Slot::Secret(name), .. } => address.push_str(&loader.variable(field, name)?),
+                Piece::Value { slot, .. } => {
+                    let values = axes.iter().zip(chosen).filter(|(axis, _)| *slot == Slot::Axis(**axis));
+                    address.extend(values.map(|(_, value)| value.as_str()));
+                }
+            }
+        }
+        let fix = "write it like \"http://localhost:8983/solr/products/select\"";
+        let is_own = loader.options.connections.is_empty();
+        let error = |problem: &str| if is_own { field.error(problem) } else { InputError::new("--connection", problem) };
+        if chosen.iter().any(|value| value.contains('@')) {
+            return Err(error("an axis of addresses holds a login, which results would show").fix("move it to `auth`"));
+        }
+        let mut replica = replica(&address, loader).map_err(|problem| error(&problem).fix(fix))?;
+        replica.basic_auth = replica.basic_auth.or_else(|| self.basic_auth.clone());
+        Ok(replica)
+    }
+}
+
+/// Every combination of the values of the axes that stand in the address.
+fn choices(field: &Field, axes: &[usize], names: &Names) -> Result<Vec<Vec<String>>, InputError> {
+    let mut choices = vec![Vec::new()];
+    for axis in axes {
+        let mut values: Vec<_> = names.grid.all_values(*axis).map(|value| &value.text).collect();
+        values.sort();
+        values.dedup();
+        if choices.len() * values.len() > MAX_TARGETS {
+            return Err(field.error(format!("the grid names more than {MAX_TARGETS} services")).fix("give those axes fewer values"));
+        }
+        choices = choices.iter().flat_map(|start| values.iter().map(move |value| [&start[..], &[(*value).clone()]].concat())).collect();
+    }
+    Ok(choices)
+}
+
+fn basic_auth(auth: &Field, names: &mut Names, loader: &mut Loader) -> Result<Option<(Template, Template)>, InputError> {
+    if auth.get("bearer")?.is_some() {
+        return auth.only(&["bearer"]).map(|()| None);
+    }
+    auth.only(&["username", "password", "bearer"])?;
+    let username = auth.require("username")?;
+    let username = names.parse(&username, username.str()?, Escape::None, loader)?;
+    let password = credential(&auth.require("password")?, Escape::None, names, loader)?;
+    only_secrets(auth, (username, password)).map(Some)
+}
+
+fn only_secrets(field: &Field, login: (Template, Template)) -> Result<(Template, Template), InputError> {
+    if login.0.slots().chain(login.1.slots()).all(|slot| matches!(slot, Slot::Secret(_))) {
+        return Ok(login);
+    }
+    Err(field.error("a login cannot vary with the query or setting").fix("take it from the environment: \"${NAME}\""))
+}
+
+fn path(field: &Field, text: &str, names: &mut Names, loader: &mut Loader) -> Result<Template, InputError> {
+    if text.contains('#') {
+        return Err(field.error("what follows a # is never sent").fix("remove it, or write %23"));
+    }
+    let (path, query) = text.split_once('?').map_or((text, None), |(path, query)| (path, Some(query)));
+    let mut template = names.parse(field, path, Escape::Path, loader)?;
+    for (index, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
+        template.push_text(if index == 0 { "?" } else { "&" });
+        match form_urlencoded::parse(pair.as_bytes()).next() {
+            Some((name, value)) if is_credential(&name) && !value.contains('{') => {
+                template.push_text(pair.split_inclusive('=').next().unwrap_or_default());
+                template.0.extend(Template::secret(loader.hide(&value), Escape::Form).0);
+            }
+            _ => template.0.extend(names.parse(field, pair, Escape::Form, loader)?.0),
+        }
+    }
+    Ok(template)
+}
