@@ -1,1 +1,17 @@
 //! What a run keeps: inputs, parts, the journal and result files.
+
+mod error;
+mod journal;
+mod part;
+mod run;
+mod scan;
+mod store;
+mod tally;
+
+pub use error::StoreError;
+pub use journal::{Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work};
+pub use part::{Failed, Fetched, PartRef, Row};
+pub use run::Run;
+pub use scan::{Detail, Scan};
+pub use store::Store;
+pub use tally::{FailureCount, MetricTally, Tally};

@@ -1,0 +1,224 @@
+//! A run's journal: numbered objects, each created once.
+//!
+//! Whoever creates the next number owns the run. A former owner learns of it when its own next
+//! number is taken, so two processes can never both commit.
+
+use std::hash::{BuildHasher, RandomState};
+
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use rufous_job::{Element, Plan};
+use serde::{Deserialize, Serialize};
+
+use crate::store::versioned_json;
+use crate::{PartRef, Run, StoreError, Tally};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Record {
+    /// A process took the run up.
+    Opened,
+    /// The next round, written before any of it runs.
+    Round(Round),
+    Commit(Commit),
+    Warning(String),
+    Ended(Ending),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub kind: RoundKind,
+    pub work: Work,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RoundKind {
+    /// A handful of elements: does the service answer?
+    Contact,
+    /// Elements spread over queries and settings: do selector, judgements and axes work?
+    Sample,
+    Main,
+    /// Elements that failed before.
+    Retry,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Work {
+    /// The plan's own batches, less these elements, which are sorted.
+    GridExcept(Vec<Element>),
+    List(Vec<Element>),
+}
+
+impl Work {
+    pub fn batch_count(&self, plan: &Plan) -> u64 {
+        match self {
+            Self::GridExcept(_) => plan.batch_count(),
+            Self::List(elements) => (elements.len() as u64).div_ceil(plan.batching.most),
+        }
+    }
+
+    /// The share of the work that is one batch's, small enough for a message.
+    pub fn of_batch(&self, plan: &Plan, batch: u64) -> Self {
+        match self {
+            Self::GridExcept(done) => Self::GridExcept(plan.batch(batch).filter(|element| done.binary_search(element).is_ok()).collect()),
+            Self::List(elements) => Self::List(elements.chunks(plan.batching.most as usize).nth(batch as usize).unwrap_or_default().to_vec()),
+        }
+    }
+
+    /// The elements of what `of_batch` gave.
+    pub fn elements(&self, plan: &Plan, batch: u64) -> Vec<Element> {
+        match self {
+            Self::GridExcept(done) => plan.batch(batch).filter(|element| !done.contains(element)).collect(),
+            Self::List(elements) => elements.clone(),
+        }
+    }
+}
+
+/// Makes one attempt's part the result of its batch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    pub round: u32,
+    pub batch: u64,
+    pub part: PartRef,
+    pub tally: Tally,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    pub status: Status,
+    pub message: Option<String>,
+}
+
+/// Where a job stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    Running,
+    /// Every element was scored.
+    Done,
+    /// It ran to its end, but some elements were lost to errors.
+    DoneWithFailures,
+    Failed,
+    TimedOut,
+    Cancelled,
+}
+
+impl Status {
+    /// Whether the job ran to its end.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::DoneWithFailures)
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What the run has spent so far.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub requests: u64,
+    pub repeats: u64,
+    pub running_millis: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    epoch: u32,
+    /// Tells two processes' entries apart where all else is equal.
+    writer: u64,
+    usage: Usage,
+    records: Vec<Record>,
+}
+
+/// What a journal says.
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    pub epoch: u32,
+    pub rounds: Vec<Round>,
+    pub commits: Vec<Commit>,
+    pub warnings: Vec<String>,
+    /// Absent while the run is going on, and after a crash.
+    pub ending: Option<Ending>,
+    pub usage: Usage,
+    /// The running time at the last ending; a run that is resumed after one gets its time anew.
+    pub millis_at_last_ending: u64,
+    entries: u64,
+}
+
+impl History {
+    pub fn apply(&mut self, record: Record) {
+        match record {
+            Record::Opened => self.ending = None,
+            Record::Round(round) => self.rounds.push(round),
+            Record::Commit(commit) => self.commits.push(commit),
+            Record::Warning(warning) => self.warnings.push(warning),
+            Record::Ended(ending) => {
+                self.ending = Some(ending);
+                self.millis_at_last_ending = self.usage.running_millis;
+            }
+        }
+    }
+
+    fn apply_entry(&mut self, entry: Entry) {
+        (self.epoch, self.usage) = (entry.epoch, entry.usage);
+        entry.records.into_iter().for_each(|record| self.apply(record));
+        self.entries += 1;
+    }
+
+    pub(crate) async fn read(run: &Run) -> Result<Self, StoreError> {
+        let count = run.store.list(&run.key("journal")).await?.iter().filter(|name| name.ends_with(".json")).count() as u64;
+        let mut entries = stream::iter(0..count).map(|number| async move { run.store.get_json(&entry_key(run, number)).await }).buffered(16);
+        let mut history = Self::default();
+        while let Some(entry) = entries.try_next().await? {
+            history.apply_entry(entry);
+        }
+        Ok(history)
+    }
+}
+
+fn entry_key(run: &Run, number: u64) -> String {
+    run.key(&format!("journal/{number:08}.json"))
+}
+
+/// The right to write a run's journal.
+pub struct Journal {
+    run: Run,
+    epoch: u32,
+    writer: u64,
+    next: u64,
+}
+
+impl Journal {
+    /// Takes the run over from whoever had it, and brings `run.history` up to date.
+    pub async fn take_over(run: &mut Run) -> Result<Self, StoreError> {
+        let writer = RandomState::new().hash_one(std::process::id());
+        loop {
+            let (epoch, next) = (run.history.epoch + 1, run.history.entries);
+            let entry = Entry { epoch, writer, usage: run.history.usage, records: vec![Record::Opened] };
+            let key = entry_key(run, next);
+            let is_ours = run.store.put_new(&key, versioned_json(&entry)).await?;
+            run.history.apply_entry(if is_ours { entry } else { run.store.get_json(&key).await? });
+            if is_ours {
+                return Ok(Self { run: run.without_history(), epoch, writer, next: next + 1 });
+            }
+        }
+    }
+
+    /// Writes records as one entry. A failed write must be the last: it may have happened.
+    pub async fn append(&mut self, usage: Usage, records: Vec<Record>) -> Result<Vec<Record>, StoreError> {
+        let entry = Entry { epoch: self.epoch, writer: self.writer, usage, records };
+        let bytes: Bytes = versioned_json(&entry);
+        if !self.run.store.put_new(&entry_key(&self.run, self.next), bytes).await? {
+            return Err(StoreError::Fenced { key: self.run.location() });
+        }
+        self.next += 1;
+        Ok(entry.records)
+    }
+}

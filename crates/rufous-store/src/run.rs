@@ -1,0 +1,167 @@
+//! One run of a job: `<jobName>/runs/<id>/`.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use rufous_job::{Job, Plan, content_hash};
+use serde::{Deserialize, Serialize};
+
+use crate::store::versioned_json;
+use crate::{History, Store, StoreError};
+
+#[derive(Clone)]
+pub struct Run {
+    pub store: Store,
+    /// A number, counted for each job, with leading zeros.
+    pub id: String,
+    pub plan: Arc<Plan>,
+    pub started_at: String,
+    /// The journal, as of when it was read.
+    pub history: History,
+    /// Empty, or ending in `/`.
+    folder: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredPlan {
+    rufous: String,
+    run: String,
+    started_at: String,
+    /// Keeps two runs that start in the same instant from taking each other's file for their own.
+    process: u32,
+    plan: Arc<Plan>,
+}
+
+impl Run {
+    /// Starts a new run, and leaves earlier ones as they are.
+    pub async fn create(store: &Store, job: &Job) -> Result<Self, StoreError> {
+        let latest = Self::ids(store, &job.plan.name).await?.last().and_then(|id| id.parse::<u64>().ok());
+        for number in latest.unwrap_or(0) + 1.. {
+            let stored = StoredPlan {
+                rufous: env!("CARGO_PKG_VERSION").to_owned(),
+                run: format!("{number:04}"),
+                started_at: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+                process: std::process::id(),
+                plan: job.plan.clone(),
+            };
+            let bytes = versioned_json(&stored);
+            let run = Self::new(store, format!("{}/runs/{}/", job.plan.name, stored.run), stored);
+            if store.put_new(&run.key("plan.json"), bytes).await? {
+                run.store_inputs(job).await?;
+                return Ok(run);
+            }
+        }
+        unreachable!("run numbers do not run out")
+    }
+
+    /// Also mends a run that was cut off before its inputs were written.
+    pub async fn store_inputs(&self, job: &Job) -> Result<(), StoreError> {
+        if self.store.list(&self.key("inputs")).await?.contains(&self.plan.judgements.hash) {
+            return Ok(());
+        }
+        self.store.put(&self.judgement_key(), job.judgement_bytes.to_vec()).await
+    }
+
+    fn new(store: &Store, folder: String, stored: StoredPlan) -> Self {
+        Self { store: store.clone(), id: stored.run, plan: stored.plan, started_at: stored.started_at, history: History::default(), folder }
+    }
+
+    /// A job's runs, oldest first.
+    pub async fn ids(store: &Store, job_name: &str) -> Result<Vec<String>, StoreError> {
+        let mut ids = store.folders(&format!("{job_name}/runs")).await?;
+        ids.retain(|id| id.parse::<u64>().is_ok());
+        ids.sort_by_key(String::len);
+        Ok(ids)
+    }
+
+    pub async fn open(store: &Store, job_name: &str, id: &str) -> Result<Self, StoreError> {
+        Self::open_plan(store, job_name, id).await?.with_history().await
+    }
+
+    /// Leaves the journal unread, for those who only add parts.
+    pub async fn open_plan(store: &Store, job_name: &str, id: &str) -> Result<Self, StoreError> {
+        Self::at(store, format!("{job_name}/runs/{id}/")).await
+    }
+
+    async fn at(store: &Store, folder: String) -> Result<Self, StoreError> {
+        let stored = store.get_json(&format!("{folder}plan.json")).await?;
+        Ok(Self::new(store, folder, stored))
+    }
+
+    async fn with_history(mut self) -> Result<Self, StoreError> {
+        self.history = History::read(&self).await?;
+        Ok(self)
+    }
+
+    pub fn without_history(&self) -> Self {
+        let Self { store, id, plan, started_at, folder, history: _ } = self;
+        Self { store: store.clone(), id: id.clone(), plan: plan.clone(), started_at: started_at.clone(), history: History::default(), folder: folder.clone() }
+    }
+
+    pub async fn latest(store: &Store, job_name: &str) -> Result<Option<Self>, StoreError> {
+        for id in Self::ids(store, job_name).await?.iter().rev() {
+            // A folder without a plan is a run that never started.
+            if store.list(&format!("{job_name}/runs/{id}")).await?.iter().any(|name| name == "plan.json") {
+                return Self::open(store, job_name, id).await.map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Opens what a user calls results: a run's folder, a job's (its latest run), or a store with one job.
+    pub async fn find(location: &str) -> Result<Self, StoreError> {
+        let store = Store::open(location)?;
+        match Self::at(&store, String::new()).await {
+            Err(StoreError::NotFound { .. }) => {}
+            other => return other?.with_history().await,
+        }
+        if let Some(run) = Self::latest(&store, "").await? {
+            return Ok(run);
+        }
+        let mut jobs = Vec::new();
+        for folder in store.folders("").await? {
+            if !Self::ids(&store, &folder).await?.is_empty() {
+                jobs.push(folder);
+            }
+        }
+        let problem = match &jobs[..] {
+            [] => "it holds no run; name the folder OUT/<jobName> that `rufous run` printed".to_owned(),
+            [job] => return Self::latest(&store, job).await?.ok_or(StoreError::NotFound { key: store.describe(job) }),
+            _ => format!("it holds several jobs; add one of these to the path: {}", jobs.join(", ")),
+        };
+        Err(StoreError::Location { location: location.to_owned(), problem })
+    }
+
+    pub(crate) fn key(&self, name: &str) -> String {
+        format!("{}{name}", self.folder.trim_start_matches('/'))
+    }
+
+    /// The run's folder, for people.
+    pub fn location(&self) -> String {
+        self.store.describe(&self.key(""))
+    }
+
+    fn judgement_key(&self) -> String {
+        self.key(&format!("inputs/{}", self.plan.judgements.hash))
+    }
+
+    /// The judgement file that the run was started with.
+    pub async fn judgement_bytes(&self) -> Result<Bytes, StoreError> {
+        let key = self.judgement_key();
+        let bytes = self.store.get(&key).await?;
+        if content_hash(&bytes) != self.plan.judgements.hash {
+            return Err(self.store.damaged(&key, "its content does not match its hash"));
+        }
+        Ok(bytes)
+    }
+
+    pub async fn write_summary(&self, summary: &impl Serialize) -> Result<(), StoreError> {
+        self.store.put(&self.key("summary.json"), versioned_json(summary)).await
+    }
+
+    pub async fn summary<T: serde::de::DeserializeOwned>(&self) -> Result<T, StoreError> {
+        self.store.get_json(&self.key("summary.json")).await
+    }
+}

@@ -1,0 +1,192 @@
+//! A folder or bucket, addressed by `/`-joined keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::azure::MicrosoftAzureBuilder;
+use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::prefix::PrefixStore;
+use object_store::{ListResult, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::StoreError;
+
+#[derive(Clone)]
+pub struct Store {
+    objects: Arc<dyn ObjectStore>,
+    location: Arc<str>,
+}
+
+/// Every stored JSON document starts with the version of its format.
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+pub(crate) const FORMAT: u32 = 1;
+
+impl Store {
+    /// Opens a folder, or an `s3://`, `gs://` or `az://` URL with credentials from the environment.
+    pub fn open(location: &str) -> Result<Self, StoreError> {
+        let objects = match folder(location) {
+            Some(folder) => local(&folder),
+            None => cloud(location),
+        };
+        let objects = objects.map_err(|problem| StoreError::Location { location: location.to_owned(), problem })?;
+        Ok(Self { objects, location: location.trim_end_matches('/').into() })
+    }
+
+    /// Like `open`, and makes a folder that is not there yet.
+    pub fn create(location: &str) -> Result<Self, StoreError> {
+        if let Some(folder) = folder(location) {
+            std::fs::create_dir_all(folder).map_err(|error| StoreError::Location {
+                location: location.to_owned(),
+                problem: format!("cannot make this folder: {error}"),
+            })?;
+        }
+        Self::open(location)
+    }
+
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+
+    /// Where a key is, for people.
+    pub fn describe(&self, key: &str) -> String {
+        format!("{}/{key}", self.location).trim_end_matches('/').to_owned()
+    }
+
+    fn path(&self, key: &str) -> Result<Path, StoreError> {
+        Path::parse(key).map_err(|error| self.error("use", key, error.into()))
+    }
+
+    fn error(&self, action: &'static str, key: &str, error: object_store::Error) -> StoreError {
+        match error {
+            object_store::Error::NotFound { .. } if action == "read" => StoreError::NotFound { key: self.describe(key) },
+            other => StoreError::Io { action, key: self.describe(key), cause: other.to_string() },
+        }
+    }
+
+    pub(crate) fn damaged(&self, key: &str, cause: impl ToString) -> StoreError {
+        StoreError::Damaged { key: self.describe(key), cause: cause.to_string() }
+    }
+
+    pub async fn get(&self, key: &str) -> Result<Bytes, StoreError> {
+        let path = self.path(key)?;
+        let bytes = async { self.objects.get(&path).await?.bytes().await };
+        bytes.await.map_err(|error| self.error("read", key, error))
+    }
+
+    pub async fn get_optional(&self, key: &str) -> Result<Option<Bytes>, StoreError> {
+        match self.get(key).await {
+            Err(StoreError::NotFound { .. }) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub(crate) async fn get_range(&self, key: &str, range: Range<u64>) -> Result<Bytes, StoreError> {
+        self.objects.get_range(&self.path(key)?, range).await.map_err(|error| self.error("read", key, error))
+    }
+
+    /// Readers see the old content or the new, never a mixture.
+    pub async fn put(&self, key: &str, bytes: impl Into<Bytes>) -> Result<(), StoreError> {
+        let written = self.objects.put(&self.path(key)?, bytes.into().into()).await;
+        written.map(drop).map_err(|error| self.error("write", key, error))
+    }
+
+    /// Writes a key that nobody else has written, and says whether it did.
+    pub(crate) async fn put_new(&self, key: &str, bytes: Bytes) -> Result<bool, StoreError> {
+        match self.objects.put_opts(&self.path(key)?, bytes.clone().into(), PutMode::Create.into()).await {
+            Ok(_) => Ok(true),
+            // It may be our own write, whose answer was lost.
+            Err(object_store::Error::AlreadyExists { .. }) => Ok(self.get(key).await? == bytes),
+            Err(error) => Err(self.error("write", key, error)),
+        }
+    }
+
+    /// A key that is not there counts as deleted.
+    pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
+        match self.objects.delete(&self.path(key)?).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(self.error("delete", key, error)),
+        }
+    }
+
+    async fn listing(&self, folder: &str) -> Result<ListResult, StoreError> {
+        self.objects.list_with_delimiter(Some(&self.path(folder)?)).await.map_err(|error| self.error("list", folder, error))
+    }
+
+    /// The names of the files directly in a folder, sorted.
+    pub async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        Ok(names(self.listing(folder).await?.objects.iter().map(|object| &object.location)))
+    }
+
+    /// The names of the folders directly in a folder, sorted.
+    pub async fn folders(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        Ok(names(self.listing(folder).await?.common_prefixes.iter()))
+    }
+
+    pub(crate) async fn get_json<T: DeserializeOwned>(&self, key: &str) -> Result<T, StoreError> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let bytes = self.get(key).await?;
+        let Version { format } = serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))?;
+        if format > FORMAT {
+            return Err(StoreError::TooNew { key: self.describe(key), version: format });
+        }
+        serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))
+    }
+}
+
+pub(crate) fn versioned_json(content: &impl Serialize) -> Bytes {
+    serde_json::to_vec(&Versioned { format: FORMAT, content }).expect("stored documents have text keys").into()
+}
+
+fn names<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
+    let mut names: Vec<_> = paths.filter_map(Path::filename).map(str::to_owned).collect();
+    names.sort();
+    names
+}
+
+fn folder(location: &str) -> Option<std::path::PathBuf> {
+    match location.split_once("://") {
+        None => Some(location.into()),
+        Some(("file", _)) => url::Url::parse(location).ok()?.to_file_path().ok(),
+        Some(_) => None,
+    }
+}
+
+fn local(folder: &std::path::Path) -> Result<Arc<dyn ObjectStore>, String> {
+    if !folder.is_dir() {
+        return Err("there is no such folder".to_owned());
+    }
+    Ok(Arc::new(LocalFileSystem::new_with_prefix(folder).map_err(|error| error.to_string())?.with_fsync(true)))
+}
+
+fn cloud(location: &str) -> Result<Arc<dyn ObjectStore>, String> {
+    let url = url::Url::parse(location).map_err(|error| error.to_string())?;
+    let retry = RetryConfig { max_retries: 5, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() };
+    let bucket: object_store::Result<Box<dyn ObjectStore>> = match url.scheme() {
+        "s3" => {
+            let builder = AmazonS3Builder::from_env().with_url(location).with_retry(retry);
+            let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint].map(|key| builder.get_config_value(&key));
+            let is_plain = endpoints.iter().flatten().any(|endpoint| endpoint.starts_with("http://"));
+            builder.with_allow_http(is_plain).build().map(|store| Box::new(store) as _)
+        }
+        "gs" => GoogleCloudStorageBuilder::from_env().with_url(location).with_retry(retry).build().map(|store| Box::new(store) as _),
+        "az" | "abfs" | "abfss" => MicrosoftAzureBuilder::from_env().with_url(location).with_retry(retry).build().map(|store| Box::new(store) as _),
+        _ => return Err("a store is a folder, or a URL that starts with s3://, gs:// or az://".to_owned()),
+    };
+    let prefix = Path::from_url_path(url.path()).map_err(|error| error.to_string())?;
+    Ok(Arc::new(PrefixStore::new(bucket.map_err(|error| error.to_string())?, prefix)))
+}

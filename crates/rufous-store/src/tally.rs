@@ -1,0 +1,74 @@
+//! The small summary of any number of rows.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Row;
+
+/// Few reasons get an example, and a short one, so that a batch's summary stays small.
+const EXAMPLES: usize = 3;
+const EXAMPLE_BYTES: usize = 240;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub scored: u64,
+    /// By reason.
+    pub failures: BTreeMap<String, FailureCount>,
+    /// One for each of the plan's metrics.
+    pub metrics: Vec<MetricTally>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailureCount {
+    pub count: u64,
+    pub example: String,
+}
+
+/// Mean, min and max are 0 while the count is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct MetricTally {
+    pub count: u64,
+    pub mean: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Tally {
+    pub fn of(rows: &[Row]) -> Self {
+        let mut tally = Self::default();
+        tally.add(rows);
+        tally
+    }
+
+    pub fn add(&mut self, rows: &[Row]) {
+        for row in rows {
+            if let Some(failure) = &row.failure {
+                let room = if self.failures.len() < EXAMPLES { EXAMPLE_BYTES } else { 0 };
+                let example = || failure.detail[..failure.detail.floor_char_boundary(room)].to_owned();
+                self.failures.entry(failure.reason.clone()).or_insert_with(|| FailureCount { count: 0, example: example() }).count += 1;
+            } else {
+                self.scored += 1;
+            }
+            self.metrics.resize(row.scores.len(), MetricTally::default());
+            for (tally, score) in self.metrics.iter_mut().zip(&row.scores) {
+                if let Ok(value) = *score {
+                    tally.add(value);
+                }
+            }
+        }
+    }
+
+    pub fn failed(&self) -> u64 {
+        self.failures.values().map(|failure| failure.count).sum()
+    }
+}
+
+impl MetricTally {
+    fn add(&mut self, value: f64) {
+        self.count += 1;
+        let (min, max) = if self.count == 1 { (value, value) } else { (self.min.min(value), self.max.max(value)) };
+        let share = 1.0 / self.count as f64;
+        *self = Self { count: self.count, mean: self.mean + (value * share - self.mean * share), min, max };
+    }
+}
