@@ -1,1 +1,31 @@
-//! End-to-end tests of the rufous command and library.
+//! What the end-to-end tests share: the real binary, scratch folders and a throwaway search service.
+
+mod folder;
+mod service;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+pub use folder::{Finished, Folder};
+pub use service::{Reply, Request, Service};
+
+/// The `rufous` binary that `cargo test --workspace` built.
+pub fn rufous() -> Command {
+    static BINARY: OnceLock<PathBuf> = OnceLock::new();
+    let binary = BINARY.get_or_init(|| {
+        let test = std::env::current_exe().unwrap();
+        let binary = test.ancestors().nth(2).unwrap().join(format!("rufous{}", std::env::consts::EXE_SUFFIX));
+        assert!(binary.exists(), "{} is not built: run the tests with --workspace", binary.display());
+        binary
+    });
+    let mut command = Command::new(binary);
+    command.env_remove("RUST_BACKTRACE");
+    command
+}
+
+/// A path in `../shared`, the outside data of the second suite.
+pub fn shared(path: impl AsRef<Path>) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(path);
+    path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
