@@ -94,11 +94,11 @@ fn products() -> Vec<Product> {
         let department = random.one_of(&DEPARTMENTS);
         Product {
             department,
-            kind: random.one_of(&department.kinds),
-            brand: random.one_of(&BRANDS),
-            colour: random.one_of(&COLOURS),
-            material: random.one_of(&department.materials),
-            accessory: random.percent(15).then(|| *random.one_of(&ACCESSORIES)),
+            kind: random.word(&department.kinds),
+            brand: random.word(&BRANDS),
+            colour: random.word(&COLOURS),
+            material: random.word(&department.materials),
+            accessory: random.percent(15).then(|| random.word(&ACCESSORIES)),
         }
     };
     (0..PRODUCTS).map(product).collect()
@@ -150,15 +150,15 @@ impl Product {
     fn title(&self, random: &mut Random) -> String {
         if let Some(accessory) = self.accessory {
             let fits = [
-                random.percent(40).then(|| *random.one_of(&BRANDS)),
+                random.percent(40).then(|| random.word(&BRANDS)),
                 random.percent(50).then_some(self.material),
             ];
             return join([Some(accessory), Some("for"), fits[0], fits[1], Some(self.kind)]);
         }
         join([
             random.percent(25).then_some(self.brand),
-            Some(*random.one_of(&MODELS)),
-            random.percent(50).then(|| *random.one_of(&STYLES)),
+            Some(random.word(&MODELS)),
+            random.percent(50).then(|| random.word(&STYLES)),
             random.percent(55).then_some(self.colour),
             random.percent(55).then_some(self.material),
             random.percent(90).then_some(self.kind),
@@ -167,7 +167,7 @@ impl Product {
 
     fn description(&self, random: &mut Random) -> String {
         let Self { kind, colour, material, .. } = self;
-        let style = random.one_of(&STYLES);
+        let style = random.word(&STYLES);
         let mut sentences = vec![match self.accessory {
             Some(accessory) => format!("The {colour} {accessory} for your {kind}."),
             None if random.percent(75) => format!("Our {style} {kind} in {colour} {material}."),
@@ -176,9 +176,8 @@ impl Product {
         for _ in 0..2 {
             let department =
                 if random.percent(50) { self.department } else { random.one_of(&DEPARTMENTS) };
-            let (colour, material) =
-                (random.one_of(&COLOURS), random.one_of(&department.materials));
-            let (brand, kind) = (random.one_of(&BRANDS), random.one_of(&department.kinds));
+            let (colour, material) = (random.word(&COLOURS), random.word(&department.materials));
+            let (brand, kind) = (random.word(&BRANDS), random.word(&department.kinds));
             sentences.extend(
                 random
                     .percent(55)
@@ -186,7 +185,7 @@ impl Product {
             );
             sentences
                 .extend(random.percent(20).then(|| format!("Compare it with the {brand} {kind}.")));
-            sentences.extend(random.percent(70).then(|| (*random.one_of(&FILLER)).to_owned()));
+            sentences.extend(random.percent(70).then(|| random.word(&FILLER).to_owned()));
         }
         sentences.dedup();
         sentences.join(" ")
