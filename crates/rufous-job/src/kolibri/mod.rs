@@ -1,13 +1,143 @@
-//! Kolibri's job JSON.
+//! Kolibri's job JSON, in the spelling of its manual and of its 0.1.0 release candidates.
 
+mod axes;
+mod connections;
+mod dialect;
+mod mapped;
+mod metrics;
+mod permutation;
+mod queries;
+mod tagging;
+
+use std::time::Duration;
+
+pub(crate) use self::dialect::{recognises, refuse_later};
 use crate::field::Field;
 use crate::loader::{LoadedJudgements, Loader};
-use crate::{InputError, Plan};
+use crate::readers::JudgementOptions;
+use crate::response::ResponseSpec;
+use crate::{
+    Batching, Execution, Grid, InputError, Limits, Method, Plan, RequestTemplate, Service, Target,
+    Template, suggest,
+};
 
-pub(crate) fn recognises(root: &Field) -> bool {
-    root.value.get("requestPermutation").is_some()
+const FIELDS: &[&str] = &[
+    "jobName",
+    "requestTasks",
+    "fixedParams",
+    "contextPath",
+    "connections",
+    "requestPermutation",
+    "batchByIndex",
+    "parsingConfig",
+    "excludeParamsFromMetricRow",
+    "taggingConfiguration",
+    "requestTemplateStorageKey",
+    "mapFutureMetricRowCalculation",
+    "singleMapCalculations",
+    "allowedTimePerElementInMillis",
+    "allowedTimePerBatchInSeconds",
+    "allowedTimeForJobInSeconds",
+    "expectResultsFromBatchCalculations",
+    "wrapUpFunction",
+];
+
+/// Beyond about this many batches small groups share one, since each costs writes to the store.
+const MANY_BATCHES: u64 = 5000;
+
+pub(crate) fn lower(
+    root: &Field,
+    loader: &mut Loader,
+) -> Result<(Plan, LoadedJudgements), InputError> {
+    refuse_later(root)?;
+    dialect::refuse_execution(root)?;
+    warn_of_unknown(root, FIELDS, loader)?;
+    let name = root.require("jobName")?.str()?.to_owned();
+    let calculation = root.require("mapFutureMetricRowCalculation")?;
+    let ids_key = calculation.require("productIdsKey")?;
+    let response = ResponseSpec::from_kolibri(&root.require("parsingConfig")?, &ids_key)?;
+    let (metrics, scoring) = metrics::read(root, &calculation, &response, loader)?;
+    let (replicas, path) = connections::read(root, loader)?;
+    let params = fixed_params(&root.require("fixedParams")?, loader)?;
+
+    let query_param = calculation.require("queryParamName")?;
+    let permutation =
+        permutation::read(&root.require("requestPermutation")?, query_param.str()?, loader)?;
+    let batch_axis = permutation.axis_at(&root.require("batchByIndex")?)?;
+
+    let provider = calculation.require("judgementProvider")?;
+    provider.require("type")?.word(&["FILE_BASED"])?;
+    let judged = loader.judgements(&provider.require("filename")?, JudgementOptions::default())?;
+    let split = queries::split(permutation.axes, &params, &query_param, &judged.judgements)?;
+
+    let request = RequestTemplate {
+        method: Method::Get,
+        path: Template::literal(path),
+        params,
+        headers: Vec::new(),
+        body: None,
+        query_edits_at: split.query_axis.unwrap_or(0),
+    };
+    let targets = vec![Target { chosen_by: Vec::new(), replicas }];
+    let by_axis = batch_axis.and_then(|axis| split.in_grid(axis));
+    let mut plan = Plan {
+        name,
+        service: Service { targets, target_axes: Vec::new(), request, response, ca_pem: None },
+        queries: split.queries,
+        columns: Vec::new(),
+        grid: Grid { axes: split.axes, baseline: None },
+        judgements: judged.source.clone(),
+        metrics,
+        scoring,
+        batching: Batching { by_axis, ..Batching::default() },
+        limits: limits(root)?,
+        preflight: true,
+        return_rows: root
+            .optional("expectResultsFromBatchCalculations", Field::bool)?
+            .unwrap_or(true),
+        result_files: None,
+        wrap_up: root.optional("wrapUpFunction", |field| Execution::read(field, loader))?,
+        secrets: Vec::new(),
+        inputs: Default::default(),
+    };
+    plan.batching.least = plan.elements().div_ceil(MANY_BATCHES).min(plan.batching.most);
+    plan.result_files = Some(tagging::read(root, &calculation, &plan, loader)?);
+    Ok((plan, judged))
 }
 
-pub(crate) fn lower(root: &Field, _: &mut Loader) -> Result<(Plan, LoadedJudgements), InputError> {
-    Err(root.error("Kolibri's jobs cannot be read yet"))
+fn warn(loader: &mut Loader, field: &Field, text: impl Into<String>) {
+    loader.warnings.push(field.error(text).to_string());
+}
+
+/// Kolibri ignores unknown fields, so a misspelt optional one would pass unseen.
+fn warn_of_unknown(object: &Field, known: &[&str], loader: &mut Loader) -> Result<(), InputError> {
+    for (name, field) in object.members()?.iter().filter(|(name, _)| !known.contains(name)) {
+        warn(loader, field, format!("this field is ignored; {}", suggest(name, known)));
+    }
+    Ok(())
+}
+
+fn fixed_params(field: &Field, loader: &mut Loader) -> Result<Vec<(String, Template)>, InputError> {
+    let mut params = Vec::new();
+    for (name, values) in field.members()? {
+        for value in values.strings()? {
+            params.push((name.to_owned(), loader.literal(name, &value)));
+        }
+    }
+    Ok(params)
+}
+
+fn limits(root: &Field) -> Result<Limits, InputError> {
+    let time = |name, unit: fn(u64) -> Duration, default| {
+        let count = root.optional(name, |field| field.whole(1, u64::MAX))?;
+        Ok(unit(count.unwrap_or(default)).min(Limits::LONGEST))
+    };
+    let tasks = root.optional("requestTasks", |field| field.whole(1, u32::MAX.into()))?;
+    Ok(Limits {
+        batches_at_once: tasks.map(|tasks| tasks as u32),
+        element_timeout: time("allowedTimePerElementInMillis", Duration::from_millis, 1000)?,
+        batch_timeout: time("allowedTimePerBatchInSeconds", Duration::from_secs, 600)?,
+        job_timeout: time("allowedTimeForJobInSeconds", Duration::from_secs, 7200)?,
+        ..Limits::default()
+    })
 }

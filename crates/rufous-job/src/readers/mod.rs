@@ -10,8 +10,10 @@ mod number;
 mod queries;
 mod run;
 mod table;
+mod weights;
 
 pub use judgements::{JudgementFormat, JudgementOptions, ReadJudgements, read_judgements};
 pub use lines::read_lines;
 pub use queries::{QueryRow, QueryTable, read_queries};
 pub use run::{Run, read_run};
+pub(crate) use weights::{WeightColumns, read_weights, split_cells};
