@@ -2,6 +2,8 @@
 
 mod error;
 mod journal;
+mod manifest;
+mod names;
 mod part;
 mod run;
 mod scan;
@@ -10,6 +12,7 @@ mod tally;
 
 pub use error::StoreError;
 pub use journal::{Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work};
+pub use manifest::{Origin, ResultFolder};
 pub use part::{Failed, Fetched, PartRef, Row};
 pub use run::Run;
 pub use scan::{Detail, Scan};

@@ -1,0 +1,63 @@
+//! Weighted means over result files.
+
+use rufous_job::{InputError, Weights};
+use rufous_store::ResultFolder;
+
+use super::sources::{Files, Sources};
+use super::table::Table;
+use super::{WrapUp, format};
+use crate::AnalysisError;
+
+/// Writes one file for each title in `outputs`, reading every input once.
+pub(super) async fn write(
+    sources: &Sources<'_>,
+    mut outputs: Vec<(&String, Files)>,
+    weights: &Weights,
+    folder: &str,
+    done: &mut WrapUp,
+) -> Result<(), AnalysisError> {
+    let folder = sources.write_folder(folder);
+    for (title, files) in &mut outputs {
+        // A broad regex would otherwise add the last result to the next.
+        files.retain(|file| file.folder != folder || file.title != **title);
+        if files.is_empty() {
+            let error = InputError::new(
+                sources.store.describe(folder),
+                format!("{title:?} would be made from itself alone"),
+            );
+            return Err(error.fix("give the output another name").into());
+        }
+    }
+    let inputs: Files = outputs.iter().flat_map(|(_, files)| files).cloned().collect();
+    done.warnings.extend(unweighted(&inputs, weights));
+    done.files_aggregated = inputs.len();
+
+    let mut tables = vec![Table::default(); outputs.len()];
+    let merging = sources.read(&inputs, |file, table| {
+        for (sum, _) in
+            tables.iter_mut().zip(&outputs).filter(|(_, (_, files))| files.contains(file))
+        {
+            sum.merge(table, weights.of(&file.title));
+        }
+    });
+    merging.await?;
+
+    let origin = sources.origin(folder);
+    let mut folder = ResultFolder::open(sources.store, folder).await?;
+    for ((title, _), table) in outputs.iter().zip(&tables) {
+        let name = folder.write(title, format::write(table).into(), origin).await?;
+        done.files.push(folder.key(&name));
+    }
+    Ok(folder.save().await?)
+}
+
+/// A wrong prefix or delimiter shows only in that keys go unmatched.
+fn unweighted(files: &Files, weights: &Weights) -> Option<String> {
+    let theirs = weights.by_key.keys().next()?;
+    let keys = files.iter().map(|file| weights.key(&file.title));
+    let unlisted: Vec<_> = keys.filter(|key| !weights.by_key.contains_key(*key)).collect();
+    let (count, total, ours) = (unlisted.len(), files.len(), unlisted.first()?);
+    Some(format!(
+        "{count} of {total} files get the default weight: the weight file has keys like {theirs:?}, but not {ours:?}"
+    ))
+}
