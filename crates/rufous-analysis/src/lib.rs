@@ -1,7 +1,18 @@
 //! Result tables, aggregation and the choice of the best setting.
 
+mod best;
+mod curl;
 mod error;
+pub mod export;
 mod kolibri;
+mod preflight;
+mod rounds;
+mod scoring;
 
+pub use best::{Contest, Leaderboard, Standing, evaluate};
+pub use curl::curl_command;
 pub use error::AnalysisError;
+pub use export::{ResultRow, result_row};
 pub use kolibri::{WrapUp, execute, wrap_up};
+pub use rounds::{Next, first_round, known_good, next_round, retry_failed};
+pub use scoring::{CustomMetric, Hits, Plugins, RowScorer, stored_judgements};

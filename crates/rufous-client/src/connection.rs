@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use bytes::Bytes;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Response, StatusCode};
-use rufous_job::{Method, Request};
+use rufous_job::{Method, Plan, Replica, Request, Secrets};
 use url::{Host, Url};
 
 use crate::excerpt::{excerpt, one_line};
@@ -52,6 +52,27 @@ struct Pool {
 }
 
 impl Connection {
+    /// A connection as a plan asks for it. `secrets` learns its credentials' header form, to redact that too.
+    pub fn to_replica(
+        plan: &Plan,
+        replica: &Replica,
+        secrets: &mut Secrets,
+    ) -> Result<Self, String> {
+        let basic_auth = replica.basic_auth.as_ref().map(|(user, password)| {
+            (user.fill_secrets(Some(secrets)), password.fill_secrets(Some(secrets)))
+        });
+        if let Some((user, password)) = &basic_auth {
+            secrets.remember_basic(user, password);
+        }
+        let options = ConnectionOptions {
+            ca_pem: plan.service.ca_pem.clone(),
+            basic_auth,
+            timeout: plan.limits.element_timeout,
+        };
+        Self::new(&replica.base(), &options)
+            .map_err(|problem| format!("{}: {problem}", replica.base()))
+    }
+
     /// `base` is like `http://host:8983`, with or without a path.
     pub fn new(base: &str, options: &ConnectionOptions) -> Result<Self, String> {
         let url = parse_base(base)?;

@@ -31,5 +31,9 @@ pub(crate) fn replica(address: &str, loader: &mut Loader) -> Result<Replica, Str
             None => (hidden(url.username()), Template::default()),
         }
     });
-    Ok(Replica { origin: url.origin().ascii_serialization(), prefix: url.path().trim_end_matches('/').to_owned(), basic_auth })
+    Ok(Replica {
+        origin: url.origin().ascii_serialization(),
+        prefix: url.path().trim_end_matches('/').to_owned(),
+        basic_auth,
+    })
 }

@@ -24,7 +24,8 @@ impl Default for Batching {
 
 impl Plan {
     fn groups(&self) -> u64 {
-        self.batching.by_axis.map_or(self.queries.len(), |axis| self.grid.axes[axis].values.len()) as u64
+        self.batching.by_axis.map_or(self.queries.len(), |axis| self.grid.axes[axis].values.len())
+            as u64
     }
 
     fn group_size(&self) -> u64 {
@@ -45,7 +46,9 @@ impl Plan {
     fn positions(&self, batch: u64) -> Range<u64> {
         let (groups, pieces) = self.cut();
         let size = self.group_size() * groups;
-        let edge = |batch: u64| (batch / pieces * size + batch % pieces * size / pieces).min(self.elements());
+        let edge = |batch: u64| {
+            (batch / pieces * size + batch % pieces * size / pieces).min(self.elements())
+        };
         edge(batch)..edge(batch + 1)
     }
 
@@ -54,12 +57,18 @@ impl Plan {
         let (size, settings) = (self.group_size(), self.grid.settings());
         self.positions(batch).map(move |position| {
             let Some(axis) = self.batching.by_axis else {
-                return Element { query: (position / settings) as u32, setting: position % settings };
+                return Element {
+                    query: (position / settings) as u32,
+                    setting: position % settings,
+                };
             };
             let (values, stride) = (self.groups(), self.grid.stride(axis));
             let (value, within) = (position / size, position % size);
             let (query, others) = (within / (settings / values), within % (settings / values));
-            Element { query: query as u32, setting: (others / stride * values + value) * stride + others % stride }
+            Element {
+                query: query as u32,
+                setting: (others / stride * values + value) * stride + others % stride,
+            }
         })
     }
 }

@@ -64,12 +64,17 @@ impl<'a> Field<'a> {
     }
 
     pub fn require(&self, name: &str) -> Result<Self, InputError> {
-        self.get(name)?.ok_or_else(|| self.error(format!("`{name}` is missing")).fix(format!("add `{name}`")))
+        self.get(name)?
+            .ok_or_else(|| self.error(format!("`{name}` is missing")).fix(format!("add `{name}`")))
     }
 
     /// The members, in the file's order.
     pub fn members(&self) -> Result<Vec<(&'a str, Self)>, InputError> {
-        Ok(self.object()?.iter().map(|(name, value)| (name.as_str(), self.member(name, value))).collect())
+        Ok(self
+            .object()?
+            .iter()
+            .map(|(name, value)| (name.as_str(), self.member(name, value)))
+            .collect())
     }
 
     pub fn only(&self, known: &[&str]) -> Result<(), InputError> {
@@ -81,7 +86,8 @@ impl<'a> Field<'a> {
 
     pub fn items(&self) -> Result<Vec<Self>, InputError> {
         let items = self.value.as_array().ok_or_else(|| self.expected("a list: [ ... ]"))?;
-        let item = |(i, value)| Self { file: self.file, path: format!("{}[{i}]", self.path), value };
+        let item =
+            |(i, value)| Self { file: self.file, path: format!("{}[{i}]", self.path), value };
         Ok(items.iter().enumerate().map(item).collect())
     }
 
@@ -120,6 +126,8 @@ impl<'a> Field<'a> {
         if number.fract() == 0.0 && (least as f64..=most as f64).contains(&number) {
             return Ok(self.value.as_u64().unwrap_or(number as u64));
         }
-        Err(self.error(format!("{number} is out of range")).fix(format!("write a whole number from {least} to {most}")))
+        Err(self
+            .error(format!("{number} is out of range"))
+            .fix(format!("write a whole number from {least} to {most}")))
     }
 }

@@ -24,8 +24,16 @@ pub struct LocalFiles {
 }
 
 impl LocalFiles {
+    /// For the paths that a file names.
+    pub fn beside(file: &Path) -> Self {
+        Self { base: file.parent().map(Path::to_owned).unwrap_or_default(), maps: Vec::new() }
+    }
+
     fn resolve(&self, path: &str) -> PathBuf {
-        let matches = self.maps.iter().filter_map(|(from, to)| Some((Path::new(path).strip_prefix(from).ok()?, to)));
+        let matches = self
+            .maps
+            .iter()
+            .filter_map(|(from, to)| Some((Path::new(path).strip_prefix(from).ok()?, to)));
         match matches.min_by_key(|(rest, _)| rest.as_os_str().len()) {
             Some((rest, to)) => to.components().chain(rest.components()).collect(),
             None => self.base.join(path),
@@ -39,7 +47,8 @@ fn naming(path: &Path, error: io::Error) -> io::Error {
 
 /// Reads a file or pipe of at most `limit` bytes.
 pub fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
+    let too_large =
+        || io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20));
     let file = std::fs::File::open(path)?;
     let size = file.metadata()?.len();
     if size > limit {

@@ -76,7 +76,10 @@ impl Grid {
     }
 
     pub fn point(&self, positions: impl IntoIterator<Item = usize>) -> u64 {
-        self.axes.iter().zip(positions).fold(0, |point, (axis, at)| point * axis.values.len() as u64 + at as u64)
+        self.axes
+            .iter()
+            .zip(positions)
+            .fold(0, |point, (axis, at)| point * axis.values.len() as u64 + at as u64)
     }
 
     pub fn value(&self, setting: u64, axis: usize) -> &AxisValue {
@@ -88,16 +91,25 @@ impl Grid {
 
     /// Every value that an axis takes, a baseline's off the grid included.
     pub(crate) fn all_values(&self, axis: usize) -> impl Iterator<Item = &AxisValue> {
-        self.axes[axis].values.iter().chain(self.baseline().map(|baseline| self.value(baseline, axis)))
+        self.axes[axis]
+            .values
+            .iter()
+            .chain(self.baseline().map(|baseline| self.value(baseline, axis)))
     }
 
     /// Each axis's name with its value in this setting.
     pub fn params(&self, setting: u64) -> impl Iterator<Item = (&str, &str)> {
-        self.axes.iter().enumerate().map(move |(i, axis)| (axis.name.as_str(), self.value(setting, i).text.as_str()))
+        self.axes
+            .iter()
+            .enumerate()
+            .map(move |(i, axis)| (axis.name.as_str(), self.value(setting, i).text.as_str()))
     }
 
     /// `title=2 body=1`
     pub fn describe(&self, setting: u64) -> String {
-        self.params(setting).map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+        self.params(setting)
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

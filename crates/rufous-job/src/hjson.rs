@@ -11,14 +11,20 @@ pub fn parse(file: &str, text: &str) -> Result<Value, InputError> {
     let mut parser = Parser { file, text, at: 0 };
     parser.skip_blank()?;
     let value = match parser.peek() {
-        None => return Err(InputError::new(file, "the file is empty").fix("`rufous init` writes a job to start from")),
+        None => {
+            return Err(InputError::new(file, "the file is empty")
+                .fix("`rufous init` writes a job to start from"));
+        }
         Some('{' | '[') => parser.value(0)?,
         Some(_) => parser.members(None, 0)?,
     };
     parser.skip_blank()?;
     match parser.peek() {
         None => Ok(value),
-        Some(_) => Err(parser.error("text follows the closing bracket", "remove it, or the bracket that closes too early")),
+        Some(_) => Err(parser.error(
+            "text follows the closing bracket",
+            "remove it, or the bracket that closes too early",
+        )),
     }
 }
 
@@ -67,7 +73,9 @@ impl<'a> Parser<'a> {
                 self.at += self.rest_of_line().len();
             } else if self.rest().starts_with("/*") {
                 let end = self.rest()[2..].find("*/");
-                self.at += end.ok_or_else(|| self.error("this comment never ends", "close it with */"))? + 4;
+                self.at += end
+                    .ok_or_else(|| self.error("this comment never ends", "close it with */"))?
+                    + 4;
             } else {
                 return Ok(());
             }
@@ -76,7 +84,10 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self, depth: usize) -> Result<Value, InputError> {
         if depth > MAX_DEPTH {
-            return Err(self.error(format!("brackets nest more than {MAX_DEPTH} deep"), "flatten the structure"));
+            return Err(self.error(
+                format!("brackets nest more than {MAX_DEPTH} deep"),
+                "flatten the structure",
+            ));
         }
         let start = self.at;
         if self.eat("{") {
@@ -88,7 +99,9 @@ impl<'a> Parser<'a> {
         } else {
             match self.peek() {
                 Some(quote @ ('"' | '\'')) => self.quoted(quote).map(Value::String),
-                None | Some(',' | ':' | '}' | ']') => Err(self.error("a value is missing", "write one, such as \"text\" or 1")),
+                None | Some(',' | ':' | '}' | ']') => {
+                    Err(self.error("a value is missing", "write one, such as \"text\" or 1"))
+                }
                 Some(_) => self.unquoted(),
             }
         }
@@ -101,7 +114,9 @@ impl<'a> Parser<'a> {
             self.skip_blank()?;
             match (self.peek(), opened) {
                 (None, None) => return Ok(Value::Object(members)),
-                (None, Some(at)) => return Err(self.error_at(at, "this { is never closed", "add the missing }")),
+                (None, Some(at)) => {
+                    return Err(self.error_at(at, "this { is never closed", "add the missing }"));
+                }
                 (Some('}'), Some(_)) => {
                     self.at += 1;
                     return Ok(Value::Object(members));
@@ -126,7 +141,12 @@ impl<'a> Parser<'a> {
         let start = self.at;
         let key = match self.peek() {
             Some(quote @ ('"' | '\'')) => self.quoted(quote)?,
-            Some('{') => return Err(self.error("a { stands where a field's name should", "put placeholders in quotes: \"{{query}}\"")),
+            Some('{') => {
+                return Err(self.error(
+                    "a { stands where a field's name should",
+                    "put placeholders in quotes: \"{{query}}\"",
+                ));
+            }
             _ => {
                 let key = self.until(|c| c.is_whitespace() || ",:[]{}".contains(c));
                 self.refuse_curly_quotes(key)?;
@@ -139,7 +159,11 @@ impl<'a> Parser<'a> {
         if named && self.eat(":") {
             return Ok(key);
         }
-        Err(self.error_at(start, "expected a field, written `name: value`", "check the colons, quotes and brackets here"))
+        Err(self.error_at(
+            start,
+            "expected a field, written `name: value`",
+            "check the colons, quotes and brackets here",
+        ))
     }
 
     fn items(&mut self, opened: usize, depth: usize) -> Result<Value, InputError> {
@@ -168,7 +192,8 @@ impl<'a> Parser<'a> {
                 _ if c == quote => {
                     json.push('"');
                     let fix = "write a backslash as \\\\, or use / in paths";
-                    let text = serde_json::from_str(&json).map_err(|_| self.error("this string has a bad \\ escape", fix))?;
+                    let text = serde_json::from_str(&json)
+                        .map_err(|_| self.error("this string has a bad \\ escape", fix))?;
                     self.at += offset + 1;
                     return Ok(text);
                 }
@@ -182,13 +207,19 @@ impl<'a> Parser<'a> {
                 _ => json.push(c),
             }
         }
-        Err(self.error("this string is not closed on its line", "add the closing quote; text over several lines goes between '''"))
+        Err(self.error(
+            "this string is not closed on its line",
+            "add the closing quote; text over several lines goes between '''",
+        ))
     }
 
     fn multiline(&mut self) -> Result<String, InputError> {
         let inner = &self.rest()[3..];
-        let end = inner.find("'''").ok_or_else(|| self.error("this ''' is never closed", "add the closing '''"))?;
-        let indent = self.text[..self.at].chars().rev().take_while(|c| *c != '\n').take(1000).count();
+        let end = inner
+            .find("'''")
+            .ok_or_else(|| self.error("this ''' is never closed", "add the closing '''"))?;
+        let indent =
+            self.text[..self.at].chars().rev().take_while(|c| *c != '\n').take(1000).count();
         self.at += end + 6;
         let mut lines: Vec<&str> = Vec::new();
         for (number, line) in inner[..end].lines().enumerate() {
@@ -206,18 +237,30 @@ impl<'a> Parser<'a> {
     fn unquoted(&mut self) -> Result<Value, InputError> {
         let token = self.until(|c| c.is_whitespace() || ",]}#/".contains(c));
         let after = self.rest()[token.len()..].trim_start_matches([' ', '\t']);
-        let ends = after.is_empty() || ["\n", "\r", ",", "]", "}", "#", "//", "/*"].iter().any(|end| after.starts_with(end));
-        if ends && let Ok(value @ (Value::Number(_) | Value::Bool(_) | Value::Null)) = serde_json::from_str(token) {
+        let ends = after.is_empty()
+            || ["\n", "\r", ",", "]", "}", "#", "//", "/*"]
+                .iter()
+                .any(|end| after.starts_with(end));
+        if ends
+            && let Ok(value @ (Value::Number(_) | Value::Bool(_) | Value::Null)) =
+                serde_json::from_str(token)
+        {
             self.at += token.len();
             return Ok(value);
         }
         let line = self.rest_of_line().trim_end();
         self.refuse_curly_quotes(line)?;
-        let has_comment = [" //", "\t//", " #", "\t#", " /*"].iter().any(|start| line.contains(start));
-        let closes_more = [('{', '}'), ('[', ']')].iter().any(|(open, close)| line.matches(*close).count() > line.matches(*open).count());
+        let has_comment =
+            [" //", "\t//", " #", "\t#", " /*"].iter().any(|start| line.contains(start));
+        let closes_more = [('{', '}'), ('[', ']')]
+            .iter()
+            .any(|(open, close)| line.matches(*close).count() > line.matches(*open).count());
         if has_comment || closes_more || line.ends_with(',') {
             let problem = "an unquoted value runs to the end of its line, so this one takes in the comment, comma or bracket after it";
-            return Err(self.error(problem, "put the value in double quotes (a number needs a digit before its point: 0.5)"));
+            return Err(self.error(
+                problem,
+                "put the value in double quotes (a number needs a digit before its point: 0.5)",
+            ));
         }
         self.at += line.len();
         Ok(Value::String(line.to_owned()))
@@ -264,7 +307,11 @@ mod tests {
     }
 
     fn any_json() -> impl Strategy<Value = Value> {
-        let leaf = prop_oneof![any::<bool>().prop_map(Value::from), (-1e9..1e9).prop_map(Value::from), ".{0,6}".prop_map(Value::from)];
+        let leaf = prop_oneof![
+            any::<bool>().prop_map(Value::from),
+            (-1e9..1e9).prop_map(Value::from),
+            ".{0,6}".prop_map(Value::from)
+        ];
         leaf.prop_recursive(3, 20, 4, |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),

@@ -1,12 +1,15 @@
 //! A job file, of either kind, to a checked job.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rufous_metrics::{Formulas, Judgements, Scorer};
 
 use crate::field::Field;
 use crate::loader::{LoadedJudgements, Loader};
-use crate::{Files, InputError, Plan, Secrets, decode, hjson, kolibri, short};
+use crate::{
+    Files, InputError, LocalFiles, Plan, Secrets, decode, hjson, kolibri, read_limited, short,
+};
 
 pub const MAX_JOB_FILE_BYTES: u64 = 16 << 20;
 /// The most elements that a job may ask for.
@@ -21,20 +24,56 @@ pub struct LoadOptions {
     pub skip_preflight: bool,
 }
 
-/// A plan with all that it takes to run it.
+/// A job that has been read and checked, with its queries, judgements and secrets.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Job {
+    #[doc(hidden)]
     pub plan: Arc<Plan>,
+    #[doc(hidden)]
     pub judgements: Arc<Judgements>,
     /// The judgement file as it was read, for the store.
+    #[doc(hidden)]
     pub judgement_bytes: Arc<Vec<u8>>,
+    #[doc(hidden)]
     pub secrets: Secrets,
+    /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
 }
 
+pub fn read_job_file(path: &Path) -> Result<Vec<u8>, InputError> {
+    let fix = "name a job file; `rufous init` writes one to start from";
+    read_limited(path, MAX_JOB_FILE_BYTES).map_err(|error| {
+        InputError::new(path.to_string_lossy(), format!("cannot read it: {error}")).fix(fix)
+    })
+}
+
 impl Job {
+    /// Reads a short job file, or one of Kolibri's. Its paths start at its folder.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        let path = path.as_ref();
+        Self::load(
+            &path.to_string_lossy(),
+            &read_job_file(path)?,
+            &LocalFiles::beside(path),
+            &LoadOptions::default(),
+        )
+    }
+
+    /// Reads the text of a job file. Its paths start at `folder`.
+    pub fn from_text(text: &str, folder: impl AsRef<Path>) -> Result<Self, InputError> {
+        let files = LocalFiles { base: folder.as_ref().to_owned(), maps: Vec::new() };
+        Self::load("the job", text.as_bytes(), &files, &LoadOptions::default())
+    }
+
     /// `file` names the job in messages.
-    pub fn load(file: &str, bytes: &[u8], files: &dyn Files, options: &LoadOptions) -> Result<Self, InputError> {
+    #[doc(hidden)]
+    pub fn load(
+        file: &str,
+        bytes: &[u8],
+        files: &dyn Files,
+        options: &LoadOptions,
+    ) -> Result<Self, InputError> {
         let document = parse_document(file, bytes)?;
         let root = Field::root(file, &document);
         let mut loader = Loader::new(files, options);
@@ -54,7 +93,13 @@ impl Job {
         let judgements = Arc::new(judgements);
         Scorer::new(plan.ranked_metrics(), &plan.scoring, judgements.clone())
             .map_err(|error| InputError::new(file, error.to_string()).at("the metrics"))?;
-        Ok(Self { plan: Arc::new(plan), judgements, judgement_bytes: Arc::new(bytes), secrets: loader.secrets, warnings: loader.warnings })
+        Ok(Self {
+            plan: Arc::new(plan),
+            judgements,
+            judgement_bytes: Arc::new(bytes),
+            secrets: loader.secrets,
+            warnings: loader.warnings,
+        })
     }
 }
 
@@ -62,14 +107,20 @@ impl Job {
 pub(crate) fn parse_document(file: &str, bytes: &[u8]) -> Result<serde_json::Value, InputError> {
     if bytes.len() as u64 > MAX_JOB_FILE_BYTES {
         let problem = format!("it is larger than the limit of {} MiB", MAX_JOB_FILE_BYTES >> 20);
-        return Err(InputError::new(file, problem).fix("move long lists of queries into a file of their own"));
+        return Err(InputError::new(file, problem)
+            .fix("move long lists of queries into a file of their own"));
     }
     hjson::parse(file, &decode(file, bytes)?)
 }
 
 fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
     let allowed = |c: char| c.is_alphanumeric() || " -_.+=,@()".contains(c);
-    if name.is_empty() || name.len() > 100 || name.starts_with(['.', ' ']) || name.ends_with(['.', ' ']) || !name.chars().all(allowed) {
+    if name.is_empty()
+        || name.len() > 100
+        || name.starts_with(['.', ' '])
+        || name.ends_with(['.', ' '])
+        || !name.chars().all(allowed)
+    {
         let fix = "use up to 100 letters, digits, spaces and -_.+=,@(), with no dot or space at either end";
         return Err(root.require("jobName")?.error("this cannot name a folder").fix(fix));
     }
@@ -80,15 +131,25 @@ fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
     let settings: f64 = plan.grid.axes.iter().map(|axis| axis.values.len() as f64).product();
     let queries = plan.queries.len();
     if settings * queries as f64 > MAX_ELEMENTS as f64 {
-        let problem = format!("{queries} queries under {settings:.0} settings make more than {MAX_ELEMENTS} requests");
+        let problem = format!(
+            "{queries} queries under {settings:.0} settings make more than {MAX_ELEMENTS} requests"
+        );
         return Err(root.error(problem).fix("give the axes fewer values"));
     }
     Ok(())
 }
 
-fn check_judged(file: &str, plan: &Plan, judgements: &Judgements, warnings: &mut Vec<String>) -> Result<(), InputError> {
+fn check_judged(
+    file: &str,
+    plan: &Plan,
+    judgements: &Judgements,
+    warnings: &mut Vec<String>,
+) -> Result<(), InputError> {
     let unjudged: Vec<_> = plan.queries.iter().filter(|query| query.judged_as.is_none()).collect();
-    let Some(first) = unjudged.first().filter(|_| plan.metrics.iter().any(|metric| metric.formula.needs_judgements())) else {
+    let Some(first) = unjudged
+        .first()
+        .filter(|_| plan.metrics.iter().any(|metric| metric.formula.needs_judgements()))
+    else {
         return Ok(());
     };
     if unjudged.len() < plan.queries.len() {
@@ -97,6 +158,11 @@ fn check_judged(file: &str, plan: &Plan, judgements: &Judgements, warnings: &mut
         return Ok(());
     }
     let theirs = judgements.queries().next().unwrap_or_default();
-    let problem = format!("no query has judgements: the job has {:?}, and {} has {theirs:?}", first.id, plan.judgements.file);
-    Err(InputError::new(file, problem).at("the queries").fix("name queries by the same id or the same text in both files"))
+    let problem = format!(
+        "no query has judgements: the job has {:?}, and {} has {theirs:?}",
+        first.id, plan.judgements.file
+    );
+    Err(InputError::new(file, problem)
+        .at("the queries")
+        .fix("name queries by the same id or the same text in both files"))
 }

@@ -29,9 +29,11 @@ pub use error::{InputError, suggest};
 pub use execution::{Analysis, Execution, Selection, Weights};
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
 pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
-pub use job::{Job, LoadOptions, MAX_JOB_FILE_BYTES};
+pub use job::{Job, LoadOptions, MAX_JOB_FILE_BYTES, read_job_file};
 pub use loader::content_hash;
-pub use plan::{Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query, Replica, Service, Target};
+pub use plan::{
+    Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query, Replica, Service, Target,
+};
 pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
 pub use result_files::{Placement, ResultFiles, RowKey};
 pub use secrets::Secrets;

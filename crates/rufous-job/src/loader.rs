@@ -28,11 +28,18 @@ pub fn content_hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex()[..32].to_owned()
 }
 
-const WHERE_FILES_ARE: &str = "paths start at the job file's folder; --map-path FROM=TO reads them from elsewhere";
+const WHERE_FILES_ARE: &str =
+    "paths start at the job file's folder; --map-path FROM=TO reads them from elsewhere";
 
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, options: &'a LoadOptions) -> Self {
-        Self { files, options, inputs: BTreeMap::new(), secrets: Secrets::default(), warnings: Vec::new() }
+        Self {
+            files,
+            options,
+            inputs: BTreeMap::new(),
+            secrets: Secrets::default(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Reads the file that `field` names.
@@ -42,55 +49,80 @@ impl<'a> Loader<'a> {
 
     /// Reads a file that follows from `field`.
     pub fn read_path(&mut self, field: &Field, path: &str) -> Result<Vec<u8>, InputError> {
-        let bytes = self.files.read(path).map_err(|error| field.error(format!("cannot read {error}")).fix(WHERE_FILES_ARE))?;
+        let bytes = self
+            .files
+            .read(path)
+            .map_err(|error| field.error(format!("cannot read {error}")).fix(WHERE_FILES_ARE))?;
         self.inputs.insert(path.to_owned(), content_hash(&bytes));
         Ok(bytes)
     }
 
     /// The names of the files in the folder that `field` names.
     pub fn list(&self, field: &Field) -> Result<Vec<String>, InputError> {
-        self.files.list(field.str()?).map_err(|error| field.error(format!("cannot list {error}")).fix(WHERE_FILES_ARE))
+        self.files
+            .list(field.str()?)
+            .map_err(|error| field.error(format!("cannot list {error}")).fix(WHERE_FILES_ARE))
     }
 
-    pub fn judgements(&mut self, field: &Field, mut options: JudgementOptions) -> Result<LoadedJudgements, InputError> {
+    pub fn judgements(
+        &mut self,
+        field: &Field,
+        mut options: JudgementOptions,
+    ) -> Result<LoadedJudgements, InputError> {
         let (file, bytes) = (field.str()?, self.read(field)?);
         let read = read_judgements(file, &bytes, &options)?;
         self.warnings.extend(read.warnings);
         // Later releases may tell formats apart differently; a stored run keeps the one it was read in.
         options.format = Some(read.format);
-        let source = JudgementSource { file: file.to_owned(), hash: self.inputs[file].clone(), options };
+        let source =
+            JudgementSource { file: file.to_owned(), hash: self.inputs[file].clone(), options };
         Ok(LoadedJudgements { source, judgements: read.judgements, bytes })
     }
 
     pub fn variable(&self, field: &Field, name: &str) -> Result<String, InputError> {
-        let value = self.files.variable(name).filter(|value| !value.is_empty()).ok_or_else(|| {
-            let fix = format!("set it (export {name}=...), or write $${{ for a literal ${{");
-            field.error(format!("the environment variable {name} is not set")).fix(fix)
-        })?;
+        let value =
+            self.files.variable(name).filter(|value| !value.is_empty()).ok_or_else(|| {
+                let fix = format!("set it (export {name}=...), or write $${{ for a literal ${{");
+                field.error(format!("the environment variable {name} is not set")).fix(fix)
+            })?;
         Ok(value.trim_end_matches(['\r', '\n']).to_owned())
     }
 
     /// Keeps a value written into the job out of the plan, and returns the name it goes by.
     pub fn hide(&mut self, value: &str) -> String {
-        let known = self.secrets.names().find(|name| name.starts_with("inline-") && self.secrets.get(name) == Some(value));
-        let name = known.map_or_else(|| format!("inline-{}", self.secrets.names().len() + 1), str::to_owned);
+        let known = self
+            .secrets
+            .names()
+            .find(|name| name.starts_with("inline-") && self.secrets.get(name) == Some(value));
+        let name = known
+            .map_or_else(|| format!("inline-{}", self.secrets.names().len() + 1), str::to_owned);
         self.secrets.insert(&name, value);
         name
     }
 
     /// A literal header or parameter value, hidden if its name says that it is a credential.
     pub fn literal(&mut self, name: &str, value: &str) -> Template {
-        if is_credential(name) { Template::secret(self.hide(value), Escape::None) } else { Template::literal(value) }
+        if is_credential(name) {
+            Template::secret(self.hide(value), Escape::None)
+        } else {
+            Template::literal(value)
+        }
     }
 }
 
 /// Refuses what HTTP does not allow in a header.
 pub(crate) fn check_header(field: &Field, name: &str, value: &str) -> Result<(), InputError> {
-    if name.is_empty() || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&b)) {
-        return Err(field.error(format!("`{name}` cannot name a header")).fix("use letters, digits and -"));
+    if name.is_empty()
+        || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&b))
+    {
+        return Err(field
+            .error(format!("`{name}` cannot name a header"))
+            .fix("use letters, digits and -"));
     }
     if value.chars().any(|c| c.is_control() && c != '\t') {
-        return Err(field.error(format!("the header {name} holds a line break or control character")).fix("remove it"));
+        return Err(field
+            .error(format!("the header {name} holds a line break or control character"))
+            .fix("remove it"));
     }
     Ok(())
 }

@@ -128,6 +128,8 @@ pub enum Formula {
     Ranked(Metric),
     /// Computed from the selected value called `key`; `value` is its index, if any selector has that name.
     Selected { calculation: Calculation, key: String, value: Option<usize> },
+    /// Computed by the custom metric that a node has under this name.
+    Plugin(String),
 }
 
 impl Formula {
@@ -135,6 +137,7 @@ impl Formula {
         match self {
             Self::Ranked(metric) => metric.lower_is_better(),
             Self::Selected { calculation, .. } => calculation.lower_is_better(),
+            Self::Plugin(_) => false,
         }
     }
 
@@ -189,8 +192,17 @@ impl Plan {
     /// Every origin that the job calls, each once.
     pub fn origins(&self) -> Vec<String> {
         let replicas = self.service.targets.iter().flat_map(|target| &target.replicas);
-        let origins: std::collections::BTreeSet<_> = replicas.map(|replica| replica.origin.clone()).collect();
+        let origins: std::collections::BTreeSet<_> =
+            replicas.map(|replica| replica.origin.clone()).collect();
         origins.into_iter().collect()
+    }
+
+    /// The names of the custom metrics that a worker needs.
+    pub fn plugins(&self) -> impl Iterator<Item = &str> {
+        self.metrics.iter().filter_map(|metric| match &metric.formula {
+            Formula::Plugin(name) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     /// The metrics of `Formula::Ranked`, in order.

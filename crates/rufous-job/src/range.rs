@@ -9,12 +9,20 @@ pub(crate) const MAX_AXIS_VALUES: u64 = 1_000_000;
 pub(crate) fn linear(range: &Field) -> Result<Vec<f64>, InputError> {
     let [start, end, step] = ["start", "end", "stepSize"].map(|name| range.require(name)?.number());
     let numbers = [start?, end?, step?];
-    let places = numbers.iter().map(|n| n.to_string().split_once('.').map_or(0, |(_, digits)| digits.len())).max().unwrap_or(0);
+    let places = numbers
+        .iter()
+        .map(|n| n.to_string().split_once('.').map_or(0, |(_, digits)| digits.len()))
+        .max()
+        .unwrap_or(0);
     let [Some(start), Some(end), Some(step)] = numbers.map(|number| scaled(number, places)) else {
-        return Err(range.error("this range needs more than 30 digits").fix("list the values instead"));
+        return Err(range
+            .error("this range needs more than 30 digits")
+            .fix("list the values instead"));
     };
     if step == 0 || (end - start).signum() * step.signum() < 0 {
-        return Err(range.error("this range has no values").fix("give a stepSize that leads from start to end"));
+        return Err(range
+            .error("this range has no values")
+            .fix("give a stepSize that leads from start to end"));
     }
     let count = (end - start) / step + 1;
     if count > i128::from(MAX_AXIS_VALUES) {
@@ -29,16 +37,25 @@ pub(crate) fn logarithmic(range: &Field) -> Result<Vec<f64>, InputError> {
     let (start, end) = (range.require("start")?.number()?, range.require("end")?.number()?);
     let last = range.require("steps")?.whole(2, MAX_AXIS_VALUES)? - 1;
     if start <= 0.0 || end <= 0.0 {
-        return Err(range.error("a logarithmic range cannot reach 0").fix("give a start and an end above 0"));
+        return Err(range
+            .error("a logarithmic range cannot reach 0")
+            .fix("give a start and an end above 0"));
     }
     let between = |i: u64| (start.ln() + (end.ln() - start.ln()) * i as f64 / last as f64).exp();
-    Ok([start].into_iter().chain((1..last).map(|i| parse(&format!("{:.3e}", between(i))))).chain([end]).collect())
+    Ok([start]
+        .into_iter()
+        .chain((1..last).map(|i| parse(&format!("{:.3e}", between(i)))))
+        .chain([end])
+        .collect())
 }
 
 fn scaled(number: f64, places: usize) -> Option<i128> {
     let text = number.to_string();
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    format!("{whole}{fraction:0<places$}").parse().ok().filter(|scaled: &i128| scaled.unsigned_abs() < 10u128.pow(30))
+    format!("{whole}{fraction:0<places$}")
+        .parse()
+        .ok()
+        .filter(|scaled: &i128| scaled.unsigned_abs() < 10u128.pow(30))
 }
 
 fn parse(number: &str) -> f64 {
@@ -65,7 +82,9 @@ mod tests {
 
     #[test]
     fn empty_and_endless_ranges_are_refused() {
-        for (start, end, step) in [(5.0, 1.0, 1.0), (0.0, 1.0, 0.0), (0.0, 1e9, 1.0), (0.0, 1e300, 1e-300)] {
+        for (start, end, step) in
+            [(5.0, 1.0, 1.0), (0.0, 1.0, 0.0), (0.0, 1e9, 1.0), (0.0, 1e300, 1e-300)]
+        {
             assert!(values(start, end, step).is_err());
         }
     }
@@ -73,6 +92,9 @@ mod tests {
     #[test]
     fn logarithmic_values_are_round() {
         let range = json!({"start": 0.1, "end": 10, "steps": 5});
-        assert_eq!(logarithmic(&Field::root("job", &range)).unwrap(), [0.1, 0.3162, 1.0, 3.162, 10.0]);
+        assert_eq!(
+            logarithmic(&Field::root("job", &range)).unwrap(),
+            [0.1, 0.3162, 1.0, 3.162, 10.0]
+        );
     }
 }

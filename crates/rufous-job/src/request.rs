@@ -73,7 +73,11 @@ impl Plan {
         let joint = if path_and_query.contains('?') { "&" } else { "?" };
         write_form(edited.params, &values, joint, &mut path_and_query);
 
-        let mut headers: Vec<_> = edited.headers.iter().map(|(name, value)| ((*name).to_owned(), value.fill(&values))).collect();
+        let mut headers: Vec<_> = edited
+            .headers
+            .iter()
+            .map(|(name, value)| ((*name).to_owned(), value.fill(&values)))
+            .collect();
         let body = edited.body.map(|body| {
             let mut text = String::new();
             let content_type = match body {
@@ -91,7 +95,13 @@ impl Plan {
             }
             text
         });
-        Request { target: self.target(element.setting), method: self.service.request.method, path_and_query, headers, body }
+        Request {
+            target: self.target(element.setting),
+            method: self.service.request.method,
+            path_and_query,
+            headers,
+            body,
+        }
     }
 
     /// The hash of a request that was built without secrets.
@@ -101,7 +111,9 @@ impl Plan {
         let headers = request.headers.iter().flat_map(|(name, value)| [name.as_str(), value]);
         let body = request.body.as_deref().unwrap_or_default();
         let mut hasher = blake3::Hasher::new();
-        for field in [method, &request.path_and_query, body].into_iter().chain(chosen_by).chain(headers) {
+        for field in
+            [method, &request.path_and_query, body].into_iter().chain(chosen_by).chain(headers)
+        {
             // No UTF-8 text holds this byte, so fields cannot run into each other.
             hasher.update(field.as_bytes()).update(&[0xFF]);
         }
@@ -111,23 +123,43 @@ impl Plan {
     /// The URL parameters in request order, unescaped, with secrets as `${NAME}`.
     pub fn url_params(&self, element: Element) -> Vec<(&str, String)> {
         let values = self.values(element, None);
-        self.edited(element).params.into_iter().map(|(name, value)| (name, value.fill(&values))).collect()
+        self.edited(element)
+            .params
+            .into_iter()
+            .map(|(name, value)| (name, value.fill(&values)))
+            .collect()
     }
 
     /// The index of the target that a setting's requests go to.
     pub fn target(&self, setting: u64) -> usize {
-        let chosen = || self.service.target_axes.iter().map(|axis| &self.grid.value(setting, *axis).text);
-        self.service.targets.iter().position(|target| target.chosen_by.iter().eq(chosen())).unwrap_or(0)
+        let chosen =
+            || self.service.target_axes.iter().map(|axis| &self.grid.value(setting, *axis).text);
+        self.service
+            .targets
+            .iter()
+            .position(|target| target.chosen_by.iter().eq(chosen()))
+            .unwrap_or(0)
     }
 
     fn values<'a>(&'a self, element: Element, secrets: Option<&'a Secrets>) -> Values<'a> {
-        Values { query: &self.queries[element.query as usize], grid: &self.grid, setting: element.setting, secrets }
+        Values {
+            query: &self.queries[element.query as usize],
+            grid: &self.grid,
+            setting: element.setting,
+            secrets,
+        }
     }
 
     fn edited(&self, element: Element) -> Edited<'_> {
         let template = &self.service.request;
-        let mut edited = Edited { params: by_name(&template.params), headers: by_name(&template.headers), body: template.body.as_ref() };
-        let of_axes = |axes: std::ops::Range<usize>| axes.flat_map(move |axis| &self.grid.value(element.setting, axis).edits);
+        let mut edited = Edited {
+            params: by_name(&template.params),
+            headers: by_name(&template.headers),
+            body: template.body.as_ref(),
+        };
+        let of_axes = |axes: std::ops::Range<usize>| {
+            axes.flat_map(move |axis| &self.grid.value(element.setting, axis).edits)
+        };
         let edits = of_axes(0..template.query_edits_at)
             .chain(&self.queries[element.query as usize].edits)
             .chain(of_axes(template.query_edits_at..self.grid.axes.len()));
@@ -149,7 +181,12 @@ fn by_name(fields: &[(String, Template)]) -> Vec<(&str, &Template)> {
     fields.iter().map(|(name, value)| (name.as_str(), value)).collect()
 }
 
-fn write_form(fields: Vec<(&str, &Template)>, values: &Values, mut joint: &'static str, out: &mut String) {
+fn write_form(
+    fields: Vec<(&str, &Template)>,
+    values: &Values,
+    mut joint: &'static str,
+    out: &mut String,
+) {
     let mut text = String::new();
     for (name, template) in fields {
         let mut write = |value: &str| {

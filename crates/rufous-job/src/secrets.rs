@@ -32,7 +32,9 @@ impl Secrets {
             for secret in [value.as_str(), token].into_iter().filter(|secret| !secret.is_empty()) {
                 let json = serde_json::Value::from(secret).to_string();
                 let form: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-                let path = percent_encoding::utf8_percent_encode(secret, crate::template::PATH_SEGMENT).to_string();
+                let path =
+                    percent_encoding::utf8_percent_encode(secret, crate::template::PATH_SEGMENT)
+                        .to_string();
                 for spelling in [secret, &json[1..json.len() - 1], &form, &path] {
                     text = blank_cut_end(text.replace(spelling, "***"), spelling);
                 }
@@ -43,7 +45,8 @@ impl Secrets {
 
     /// Adds the header form of basic credentials, so that `redact` knows it too.
     pub fn remember_basic(&mut self, username: &str, password: &str) {
-        let encoded = base64::engine::general_purpose::STANDARD.encode(format!("{username}:{password}"));
+        let encoded =
+            base64::engine::general_purpose::STANDARD.encode(format!("{username}:{password}"));
         self.0.insert(format!("basic {}", self.0.len()), encoded);
     }
 }
@@ -52,7 +55,10 @@ impl Secrets {
 fn blank_cut_end(text: String, secret: &str) -> String {
     let kept = text.trim_end_matches(['…', '.']);
     let mut starts = (4..secret.len()).rev().filter_map(|length| secret.get(..length));
-    starts.find_map(|start| kept.strip_suffix(start)).map(|before| format!("{before}***")).unwrap_or(text)
+    starts
+        .find_map(|start| kept.strip_suffix(start))
+        .map(|before| format!("{before}***"))
+        .unwrap_or(text)
 }
 
 impl fmt::Debug for Secrets {
@@ -64,7 +70,9 @@ impl fmt::Debug for Secrets {
 /// Whether a header or parameter of this name holds a credential.
 pub(crate) fn is_credential(name: &str) -> bool {
     let name = name.to_lowercase().replace(['-', '_'], "");
-    ["authorization", "cookie", "apikey", "password", "secret", "token"].iter().any(|word| name.ends_with(word))
+    ["authorization", "cookie", "apikey", "password", "secret", "token"]
+        .iter()
+        .any(|word| name.ends_with(word))
 }
 
 #[cfg(test)]

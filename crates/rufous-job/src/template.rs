@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Grid, Query, Secrets, ValueKind};
 
-pub(crate) const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b',').remove(b'*');
+pub(crate) const PATH_SEGMENT: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b',').remove(b'*');
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template(pub(crate) Vec<Piece>);
@@ -65,7 +66,9 @@ impl<'a> Values<'a> {
             Slot::Query => &self.query.text,
             Slot::QueryId => &self.query.id,
             Slot::Column(column) => &self.query.columns[*column],
-            Slot::Secret(name) => self.secrets.and_then(|secrets| secrets.get(name)).unwrap_or_default(),
+            Slot::Secret(name) => {
+                self.secrets.and_then(|secrets| secrets.get(name)).unwrap_or_default()
+            }
             Slot::Axis(axis) => {
                 let value = self.grid.value(self.setting, *axis);
                 return (&value.text, value.kind);
@@ -101,10 +104,19 @@ impl Template {
 
     /// The items of an axis's list, where that list is all the template holds. Null has none.
     pub(crate) fn list(&self, values: &Values) -> Option<Vec<String>> {
-        let [Piece::Value { slot: slot @ Slot::Axis(_), filters, .. }] = &self.0[..] else { return None };
+        let [Piece::Value { slot: slot @ Slot::Axis(_), filters, .. }] = &self.0[..] else {
+            return None;
+        };
         let (text, ValueKind::Json) = values.get(slot) else { return None };
-        let items: Option<Vec<serde_json::Value>> = serde_json::from_str(text).ok().filter(|_| filters.is_empty())?;
-        Some(items.iter().flatten().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)).collect())
+        let items: Option<Vec<serde_json::Value>> =
+            serde_json::from_str(text).ok().filter(|_| filters.is_empty())?;
+        Some(
+            items
+                .iter()
+                .flatten()
+                .map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned))
+                .collect(),
+        )
     }
 
     pub(crate) fn fill(&self, values: &Values) -> String {
@@ -117,32 +129,43 @@ impl Template {
         for piece in &self.0 {
             match piece {
                 Piece::Text(text) => out.push_str(text),
-                Piece::Value { slot: Slot::Secret(name), escape, .. } if values.secrets.is_none() => {
+                Piece::Value { slot: Slot::Secret(name), escape, .. }
+                    if values.secrets.is_none() =>
+                {
                     let quote = if *escape == Escape::JsonValue { "\"" } else { "" };
                     out.extend([quote, "${", name, "}", quote]);
                 }
                 Piece::Value { slot, filters, escape } => {
                     let (text, kind) = values.get(slot);
-                    let text = filters.iter().fold(Cow::Borrowed(text), |text, filter| filter.apply(&text).into());
+                    let text = filters
+                        .iter()
+                        .fold(Cow::Borrowed(text), |text, filter| filter.apply(&text).into());
                     let is_json = kind != ValueKind::Text && filters.is_empty();
-                    if *escape == Escape::JsonValue && is_json { out.push_str(&text) } else { escape.write(&text, out) }
+                    if *escape == Escape::JsonValue && is_json {
+                        out.push_str(&text)
+                    } else {
+                        escape.write(&text, out)
+                    }
                 }
             }
         }
     }
 
-    /// Fills a template that holds nothing but text and secrets.
-    pub fn fill_secrets(&self, secrets: &Secrets) -> String {
-        self.fill(&Values { query: &Query::default(), grid: &Grid::default(), setting: 0, secrets: Some(secrets) })
+    /// Fills a template that holds nothing but text and secrets. Without them, each shows as `${NAME}`.
+    pub fn fill_secrets(&self, secrets: Option<&Secrets>) -> String {
+        self.fill(&Values { query: &Query::default(), grid: &Grid::default(), setting: 0, secrets })
     }
 }
 
 impl Filter {
     fn apply(&self, text: &str) -> String {
-        static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+").expect("a valid pattern"));
+        static WORD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\w+").expect("a valid pattern"));
         match self {
             Self::Lucene => escape_lucene(text),
-            Self::Words(joint) => WORD.find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>().join(joint),
+            Self::Words(joint) => {
+                WORD.find_iter(text).map(|word| word.as_str()).collect::<Vec<_>>().join(joint)
+            }
             Self::Lower => text.to_lowercase(),
         }
     }
@@ -178,7 +201,11 @@ impl Escape {
             }),
             Self::JsonString | Self::JsonValue => {
                 let quoted = serde_json::to_string(text).expect("text always serialises");
-                out.push_str(if self == Self::JsonValue { &quoted } else { &quoted[1..quoted.len() - 1] });
+                out.push_str(if self == Self::JsonValue {
+                    &quoted
+                } else {
+                    &quoted[1..quoted.len() - 1]
+                });
             }
         }
     }

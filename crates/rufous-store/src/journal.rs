@@ -62,15 +62,25 @@ impl Work {
     /// The share of the work that is one batch's, small enough for a message.
     pub fn of_batch(&self, plan: &Plan, batch: u64) -> Self {
         match self {
-            Self::GridExcept(done) => Self::GridExcept(plan.batch(batch).filter(|element| done.binary_search(element).is_ok()).collect()),
-            Self::List(elements) => Self::List(elements.chunks(plan.batching.most as usize).nth(batch as usize).unwrap_or_default().to_vec()),
+            Self::GridExcept(done) => Self::GridExcept(
+                plan.batch(batch).filter(|element| done.binary_search(element).is_ok()).collect(),
+            ),
+            Self::List(elements) => Self::List(
+                elements
+                    .chunks(plan.batching.most as usize)
+                    .nth(batch as usize)
+                    .unwrap_or_default()
+                    .to_vec(),
+            ),
         }
     }
 
     /// The elements of what `of_batch` gave.
     pub fn elements(&self, plan: &Plan, batch: u64) -> Vec<Element> {
         match self {
-            Self::GridExcept(done) => plan.batch(batch).filter(|element| !done.contains(element)).collect(),
+            Self::GridExcept(done) => {
+                plan.batch(batch).filter(|element| !done.contains(element)).collect()
+            }
             Self::List(elements) => elements.clone(),
         }
     }
@@ -92,10 +102,11 @@ pub struct Ending {
 }
 
 /// Where a job stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Status {
+    #[default]
     Running,
     /// Every element was scored.
     Done,
@@ -173,8 +184,16 @@ impl History {
     }
 
     pub(crate) async fn read(run: &Run) -> Result<Self, StoreError> {
-        let count = run.store.list(&run.key("journal")).await?.iter().filter(|name| name.ends_with(".json")).count() as u64;
-        let mut entries = stream::iter(0..count).map(|number| async move { run.store.get_json(&entry_key(run, number)).await }).buffered(16);
+        let count = run
+            .store
+            .list(&run.key("journal"))
+            .await?
+            .iter()
+            .filter(|name| name.ends_with(".json"))
+            .count() as u64;
+        let mut entries = stream::iter(0..count)
+            .map(|number| async move { run.store.get_json(&entry_key(run, number)).await })
+            .buffered(16);
         let mut history = Self::default();
         while let Some(entry) = entries.try_next().await? {
             history.apply_entry(entry);
@@ -201,7 +220,8 @@ impl Journal {
         let writer = RandomState::new().hash_one(std::process::id());
         loop {
             let (epoch, next) = (run.history.epoch + 1, run.history.entries);
-            let entry = Entry { epoch, writer, usage: run.history.usage, records: vec![Record::Opened] };
+            let entry =
+                Entry { epoch, writer, usage: run.history.usage, records: vec![Record::Opened] };
             let key = entry_key(run, next);
             let is_ours = run.store.put_new(&key, versioned_json(&entry)).await?;
             run.history.apply_entry(if is_ours { entry } else { run.store.get_json(&key).await? });
@@ -212,7 +232,11 @@ impl Journal {
     }
 
     /// Writes records as one entry. A failed write must be the last: it may have happened.
-    pub async fn append(&mut self, usage: Usage, records: Vec<Record>) -> Result<Vec<Record>, StoreError> {
+    pub async fn append(
+        &mut self,
+        usage: Usage,
+        records: Vec<Record>,
+    ) -> Result<Vec<Record>, StoreError> {
         let entry = Entry { epoch: self.epoch, writer: self.writer, usage, records };
         let bytes: Bytes = versioned_json(&entry);
         if !self.run.store.put_new(&entry_key(&self.run, self.next), bytes).await? {

@@ -11,7 +11,9 @@ mod store;
 mod tally;
 
 pub use error::StoreError;
-pub use journal::{Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work};
+pub use journal::{
+    Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work,
+};
 pub use manifest::{Origin, ResultFolder};
 pub use part::{Failed, Fetched, PartRef, Row};
 pub use run::Run;

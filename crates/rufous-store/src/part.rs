@@ -95,15 +95,21 @@ impl Run {
         let mut by_request = HashMap::with_capacity(rows.len());
         for (index, row) in rows.iter().enumerate() {
             scores.elements.push(row.element);
-            scores.values.extend(row.scores.iter().flat_map(|score| score.unwrap_or(0.0).to_le_bytes()));
-            scores.unscored.extend(row.scores.iter().map(|score| score.err().unwrap_or_default().bits()));
+            scores
+                .values
+                .extend(row.scores.iter().flat_map(|score| score.unwrap_or(0.0).to_le_bytes()));
+            scores
+                .unscored
+                .extend(row.scores.iter().map(|score| score.err().unwrap_or_default().bits()));
             scores.failures.extend(row.failure.clone().map(|failure| (index, failure)));
             scores.tag_lengths.extend(row.tag_length.map(|length| (index, length)));
             rankings.of_row.push(row.fetched.as_ref().map(|fetched| {
-                *by_request.entry((fetched.request, Arc::as_ptr(fetched) as usize)).or_insert_with(|| {
-                    rankings.fetched.push(fetched.clone());
-                    rankings.fetched.len() - 1
-                })
+                *by_request.entry((fetched.request, Arc::as_ptr(fetched) as usize)).or_insert_with(
+                    || {
+                        rankings.fetched.push(fetched.clone());
+                        rankings.fetched.len() - 1
+                    },
+                )
             }));
         }
         let mut bytes = [MAGIC, &(FORMAT as u16).to_le_bytes()].concat();
@@ -113,8 +119,15 @@ impl Run {
         self.store.put(&self.key(&format!("parts/{name}")), bytes).await?;
 
         let queries = || rows.iter().map(|row| row.element.query);
-        let (first_query, last_query) = (queries().min().unwrap_or(0), queries().max().unwrap_or(0));
-        Ok(PartRef { name: name.to_owned(), rows: rows.len() as u64, first_query, last_query, score_bytes })
+        let (first_query, last_query) =
+            (queries().min().unwrap_or(0), queries().max().unwrap_or(0));
+        Ok(PartRef {
+            name: name.to_owned(),
+            rows: rows.len() as u64,
+            first_query,
+            last_query,
+            score_bytes,
+        })
     }
 
     pub async fn read_part(&self, part: &PartRef, detail: Detail) -> Result<Vec<Row>, StoreError> {
@@ -123,24 +136,36 @@ impl Run {
             Detail::Scores => self.store.get_range(&key, 0..part.score_bytes).await?,
             Detail::Rankings => self.store.get(&key).await?,
         };
-        let Some((version, sections)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+        let Some((version, sections)) =
+            bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk)
+        else {
             return Err(self.store.damaged(&key, "it is not a part"));
         };
         match u32::from(u16::from_le_bytes(*version)) {
-            version if version > FORMAT => Err(StoreError::TooNew { key: self.store.describe(&key), version }),
-            _ => self.decode(sections, detail).ok_or_else(|| self.store.damaged(&key, "it is cut short, changed, or of another run")),
+            version if version > FORMAT => {
+                Err(StoreError::TooNew { key: self.store.describe(&key), version })
+            }
+            _ => self.decode(sections, detail).ok_or_else(|| {
+                self.store.damaged(&key, "it is cut short, changed, or of another run")
+            }),
         }
     }
 
     fn decode(&self, mut sections: &[u8], detail: Detail) -> Option<Vec<Row>> {
         let scores: Scores = read_section(&mut sections)?;
         let values = scores.values.as_chunks().0.iter().map(|value| f64::from_le_bytes(*value));
-        let mut all = values.zip(&scores.unscored).map(|(value, bits)| if *bits == 0 { Ok(value) } else { Err(Unscored::from_bits(*bits)) });
-        let (metrics, queries, settings) = (self.plan.metrics.len(), self.plan.queries.len(), self.plan.grid.settings());
+        let mut all = values.zip(&scores.unscored).map(|(value, bits)| {
+            if *bits == 0 { Ok(value) } else { Err(Unscored::from_bits(*bits)) }
+        });
+        let (metrics, queries, settings) =
+            (self.plan.metrics.len(), self.plan.queries.len(), self.plan.grid.settings());
         let mut rows = Vec::with_capacity(scores.elements.len());
         for element in scores.elements {
             let scores: Vec<_> = all.by_ref().take(metrics).collect();
-            (scores.len() == metrics && (element.query as usize) < queries && element.setting < settings).then_some(())?;
+            (scores.len() == metrics
+                && (element.query as usize) < queries
+                && element.setting < settings)
+                .then_some(())?;
             rows.push(Row { element, failure: None, scores, tag_length: None, fetched: None });
         }
         for (index, failure) in scores.failures {
@@ -170,5 +195,8 @@ fn read_section<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
     let hash = bytes.split_off(..8)?;
     let payload = bytes.split_off(..usize::try_from(length).ok()?)?;
-    blake3::hash(payload).as_bytes().starts_with(hash).then(|| rmp_serde::from_slice(payload).ok())?
+    blake3::hash(payload)
+        .as_bytes()
+        .starts_with(hash)
+        .then(|| rmp_serde::from_slice(payload).ok())?
 }

@@ -37,7 +37,8 @@ struct StoredPlan {
 impl Run {
     /// Starts a new run, and leaves earlier ones as they are.
     pub async fn create(store: &Store, job: &Job) -> Result<Self, StoreError> {
-        let latest = Self::ids(store, &job.plan.name).await?.last().and_then(|id| id.parse::<u64>().ok());
+        let latest =
+            Self::ids(store, &job.plan.name).await?.last().and_then(|id| id.parse::<u64>().ok());
         for number in latest.unwrap_or(0) + 1.. {
             let stored = StoredPlan {
                 rufous: env!("CARGO_PKG_VERSION").to_owned(),
@@ -65,7 +66,14 @@ impl Run {
     }
 
     fn new(store: &Store, folder: String, stored: StoredPlan) -> Self {
-        Self { store: store.clone(), id: stored.run, plan: stored.plan, started_at: stored.started_at, history: History::default(), folder }
+        Self {
+            store: store.clone(),
+            id: stored.run,
+            plan: stored.plan,
+            started_at: stored.started_at,
+            history: History::default(),
+            folder,
+        }
     }
 
     /// A job's runs, oldest first.
@@ -97,13 +105,25 @@ impl Run {
 
     pub fn without_history(&self) -> Self {
         let Self { store, id, plan, started_at, folder, history: _ } = self;
-        Self { store: store.clone(), id: id.clone(), plan: plan.clone(), started_at: started_at.clone(), history: History::default(), folder: folder.clone() }
+        Self {
+            store: store.clone(),
+            id: id.clone(),
+            plan: plan.clone(),
+            started_at: started_at.clone(),
+            history: History::default(),
+            folder: folder.clone(),
+        }
     }
 
     pub async fn latest(store: &Store, job_name: &str) -> Result<Option<Self>, StoreError> {
         for id in Self::ids(store, job_name).await?.iter().rev() {
             // A folder without a plan is a run that never started.
-            if store.list(&format!("{job_name}/runs/{id}")).await?.iter().any(|name| name == "plan.json") {
+            if store
+                .list(&format!("{job_name}/runs/{id}"))
+                .await?
+                .iter()
+                .any(|name| name == "plan.json")
+            {
                 return Self::open(store, job_name, id).await.map(Some);
             }
         }
@@ -127,9 +147,16 @@ impl Run {
             }
         }
         let problem = match &jobs[..] {
-            [] => "it holds no run; name the folder OUT/<jobName> that `rufous run` printed".to_owned(),
-            [job] => return Self::latest(&store, job).await?.ok_or(StoreError::NotFound { key: store.describe(job) }),
-            _ => format!("it holds several jobs; add one of these to the path: {}", jobs.join(", ")),
+            [] => "it holds no run; name the folder OUT/<jobName> that `rufous run` printed"
+                .to_owned(),
+            [job] => {
+                return Self::latest(&store, job)
+                    .await?
+                    .ok_or(StoreError::NotFound { key: store.describe(job) });
+            }
+            _ => {
+                format!("it holds several jobs; add one of these to the path: {}", jobs.join(", "))
+            }
         };
         Err(StoreError::Location { location: location.to_owned(), problem })
     }

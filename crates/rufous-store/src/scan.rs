@@ -26,7 +26,9 @@ impl Run {
         let rows_at_once = if detail == Detail::Scores { 200_000.0 } else { 50_000.0 };
         let mut rows_of_query = vec![0.0; self.plan.queries.len()];
         for part in self.history.commits.iter().map(|commit| &commit.part) {
-            let queries = rows_of_query.get_mut(part.first_query as usize..=part.last_query as usize).unwrap_or_default();
+            let queries = rows_of_query
+                .get_mut(part.first_query as usize..=part.last_query as usize)
+                .unwrap_or_default();
             let share = part.rows as f64 / queries.len() as f64;
             queries.iter_mut().for_each(|rows| *rows += share);
         }
@@ -53,7 +55,11 @@ impl Scan<'_> {
     }
 }
 
-async fn read(run: &Run, window: Range<u32>, detail: Detail) -> Result<VecDeque<Vec<Row>>, StoreError> {
+async fn read(
+    run: &Run,
+    window: Range<u32>,
+    detail: Detail,
+) -> Result<VecDeque<Vec<Row>>, StoreError> {
     // Rounds are journalled in order, so going backwards puts an element's latest row first.
     let parts = run.history.commits.iter().rev().map(|commit| &commit.part);
     let reads: Vec<_> = parts

@@ -40,7 +40,8 @@ impl Store {
             Some(folder) => local(&folder),
             None => cloud(location),
         };
-        let objects = objects.map_err(|problem| StoreError::Location { location: location.to_owned(), problem })?;
+        let objects = objects
+            .map_err(|problem| StoreError::Location { location: location.to_owned(), problem })?;
         Ok(Self { objects, location: location.trim_end_matches('/').into() })
     }
 
@@ -70,7 +71,9 @@ impl Store {
 
     fn error(&self, action: &'static str, key: &str, error: object_store::Error) -> StoreError {
         match error {
-            object_store::Error::NotFound { .. } if action == "read" => StoreError::NotFound { key: self.describe(key) },
+            object_store::Error::NotFound { .. } if action == "read" => {
+                StoreError::NotFound { key: self.describe(key) }
+            }
             other => StoreError::Io { action, key: self.describe(key), cause: other.to_string() },
         }
     }
@@ -92,8 +95,15 @@ impl Store {
         }
     }
 
-    pub(crate) async fn get_range(&self, key: &str, range: Range<u64>) -> Result<Bytes, StoreError> {
-        self.objects.get_range(&self.path(key)?, range).await.map_err(|error| self.error("read", key, error))
+    pub(crate) async fn get_range(
+        &self,
+        key: &str,
+        range: Range<u64>,
+    ) -> Result<Bytes, StoreError> {
+        self.objects
+            .get_range(&self.path(key)?, range)
+            .await
+            .map_err(|error| self.error("read", key, error))
     }
 
     /// Readers see the old content or the new, never a mixture.
@@ -104,7 +114,11 @@ impl Store {
 
     /// Writes a key that nobody else has written, and says whether it did.
     pub(crate) async fn put_new(&self, key: &str, bytes: Bytes) -> Result<bool, StoreError> {
-        match self.objects.put_opts(&self.path(key)?, bytes.clone().into(), PutMode::Create.into()).await {
+        match self
+            .objects
+            .put_opts(&self.path(key)?, bytes.clone().into(), PutMode::Create.into())
+            .await
+        {
             Ok(_) => Ok(true),
             // It may be our own write, whose answer was lost.
             Err(object_store::Error::AlreadyExists { .. }) => Ok(self.get(key).await? == bytes),
@@ -121,7 +135,10 @@ impl Store {
     }
 
     async fn listing(&self, folder: &str) -> Result<ListResult, StoreError> {
-        self.objects.list_with_delimiter(Some(&self.path(folder)?)).await.map_err(|error| self.error("list", folder, error))
+        self.objects
+            .list_with_delimiter(Some(&self.path(folder)?))
+            .await
+            .map_err(|error| self.error("list", folder, error))
     }
 
     /// The names of the files directly in a folder, sorted.
@@ -140,7 +157,8 @@ impl Store {
             format: u32,
         }
         let bytes = self.get(key).await?;
-        let Version { format } = serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))?;
+        let Version { format } =
+            serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))?;
         if format > FORMAT {
             return Err(StoreError::TooNew { key: self.describe(key), version: format });
         }
@@ -149,7 +167,9 @@ impl Store {
 }
 
 pub(crate) fn versioned_json(content: &impl Serialize) -> Bytes {
-    serde_json::to_vec(&Versioned { format: FORMAT, content }).expect("stored documents have text keys").into()
+    serde_json::to_vec(&Versioned { format: FORMAT, content })
+        .expect("stored documents have text keys")
+        .into()
 }
 
 fn names<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
@@ -170,22 +190,44 @@ fn local(folder: &std::path::Path) -> Result<Arc<dyn ObjectStore>, String> {
     if !folder.is_dir() {
         return Err("there is no such folder".to_owned());
     }
-    Ok(Arc::new(LocalFileSystem::new_with_prefix(folder).map_err(|error| error.to_string())?.with_fsync(true)))
+    Ok(Arc::new(
+        LocalFileSystem::new_with_prefix(folder)
+            .map_err(|error| error.to_string())?
+            .with_fsync(true),
+    ))
 }
 
 fn cloud(location: &str) -> Result<Arc<dyn ObjectStore>, String> {
     let url = url::Url::parse(location).map_err(|error| error.to_string())?;
-    let retry = RetryConfig { max_retries: 5, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() };
+    let retry = RetryConfig {
+        max_retries: 5,
+        retry_timeout: Duration::from_secs(30),
+        ..RetryConfig::default()
+    };
     let bucket: object_store::Result<Box<dyn ObjectStore>> = match url.scheme() {
         "s3" => {
             let builder = AmazonS3Builder::from_env().with_url(location).with_retry(retry);
-            let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint].map(|key| builder.get_config_value(&key));
-            let is_plain = endpoints.iter().flatten().any(|endpoint| endpoint.starts_with("http://"));
+            let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint]
+                .map(|key| builder.get_config_value(&key));
+            let is_plain =
+                endpoints.iter().flatten().any(|endpoint| endpoint.starts_with("http://"));
             builder.with_allow_http(is_plain).build().map(|store| Box::new(store) as _)
         }
-        "gs" => GoogleCloudStorageBuilder::from_env().with_url(location).with_retry(retry).build().map(|store| Box::new(store) as _),
-        "az" | "abfs" | "abfss" => MicrosoftAzureBuilder::from_env().with_url(location).with_retry(retry).build().map(|store| Box::new(store) as _),
-        _ => return Err("a store is a folder, or a URL that starts with s3://, gs:// or az://".to_owned()),
+        "gs" => GoogleCloudStorageBuilder::from_env()
+            .with_url(location)
+            .with_retry(retry)
+            .build()
+            .map(|store| Box::new(store) as _),
+        "az" | "abfs" | "abfss" => MicrosoftAzureBuilder::from_env()
+            .with_url(location)
+            .with_retry(retry)
+            .build()
+            .map(|store| Box::new(store) as _),
+        _ => {
+            return Err(
+                "a store is a folder, or a URL that starts with s3://, gs:// or az://".to_owned()
+            );
+        }
     };
     let prefix = Path::from_url_path(url.path()).map_err(|error| error.to_string())?;
     Ok(Arc::new(PrefixStore::new(bucket.map_err(|error| error.to_string())?, prefix)))

@@ -19,7 +19,9 @@ pub struct Tally {
     pub metrics: Vec<MetricTally>,
 }
 
+/// The elements that failed for one reason.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct FailureCount {
     pub count: u64,
     pub example: String,
@@ -45,8 +47,12 @@ impl Tally {
         for row in rows {
             if let Some(failure) = &row.failure {
                 let room = if self.failures.len() < EXAMPLES { EXAMPLE_BYTES } else { 0 };
-                let example = || failure.detail[..failure.detail.floor_char_boundary(room)].to_owned();
-                self.failures.entry(failure.reason.clone()).or_insert_with(|| FailureCount { count: 0, example: example() }).count += 1;
+                let example =
+                    || failure.detail[..failure.detail.floor_char_boundary(room)].to_owned();
+                self.failures
+                    .entry(failure.reason.clone())
+                    .or_insert_with(|| FailureCount { count: 0, example: example() })
+                    .count += 1;
             } else {
                 self.scored += 1;
             }
@@ -67,8 +73,17 @@ impl Tally {
 impl MetricTally {
     fn add(&mut self, value: f64) {
         self.count += 1;
-        let (min, max) = if self.count == 1 { (value, value) } else { (self.min.min(value), self.max.max(value)) };
+        let (min, max) = if self.count == 1 {
+            (value, value)
+        } else {
+            (self.min.min(value), self.max.max(value))
+        };
         let share = 1.0 / self.count as f64;
-        *self = Self { count: self.count, mean: self.mean + (value * share - self.mean * share), min, max };
+        *self = Self {
+            count: self.count,
+            mean: self.mean + (value * share - self.mean * share),
+            min,
+            max,
+        };
     }
 }

@@ -97,7 +97,7 @@ pub(super) fn singly(values: Vec<String>) -> Vec<Vec<String>> {
 pub(super) fn shown(template: &Template) -> String {
     match template.slots().next() {
         Some(crate::template::Slot::Secret(name)) => format!("${{{name}}}"),
-        _ => template.fill_secrets(&Secrets::default()),
+        _ => template.fill_secrets(Some(&Secrets::default())),
     }
 }
 

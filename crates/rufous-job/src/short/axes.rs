@@ -15,11 +15,18 @@ pub(super) fn grid(root: &Field) -> Result<Grid, InputError> {
         let mut seen = HashSet::new();
         values.retain(|value| seen.insert(value.text.clone()));
         if values.is_empty() {
-            return Err(field.error("this axis has no values").fix("give it one at least, or remove it"));
+            return Err(field
+                .error("this axis has no values")
+                .fix("give it one at least, or remove it"));
         }
-        points = points.checked_mul(values.len() as u64).filter(|points| *points < 1 << 62).ok_or_else(|| {
-            field.error("the grid has more than 2^62 settings").fix("give the axes fewer values")
-        })?;
+        points = points
+            .checked_mul(values.len() as u64)
+            .filter(|points| *points < 1 << 62)
+            .ok_or_else(|| {
+                field
+                    .error("the grid has more than 2^62 settings")
+                    .fix("give the axes fewer values")
+            })?;
         grid.axes.push(Axis { name: name.to_owned(), values });
     }
     grid.baseline = root.optional("baseline", |field| baseline(field, &grid))?;
@@ -30,7 +37,8 @@ fn values(field: &Field) -> Result<Vec<AxisValue>, InputError> {
     if !field.value.is_object() {
         return Ok(field.one_or_many().iter().map(|item| value(item.value)).collect());
     }
-    let is_logarithmic = field.optional("scale", |scale| scale.word(&["linear", "log"]))? == Some("log");
+    let is_logarithmic =
+        field.optional("scale", |scale| scale.word(&["linear", "log"]))? == Some("log");
     let numbers = if is_logarithmic {
         field.only(&["start", "end", "steps", "scale"])?;
         range::logarithmic(field)?
@@ -55,7 +63,9 @@ pub(super) fn plain_text(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         // Adding zero turns -0 into 0.
-        Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() + 0.0).to_string(),
+        Value::Number(number) if number.is_f64() => {
+            (number.as_f64().unwrap_or_default() + 0.0).to_string()
+        }
         other => other.to_string(),
     }
 }
@@ -67,10 +77,17 @@ fn baseline(field: &Field, grid: &Grid) -> Result<Baseline, InputError> {
         values.push(match (field.value.get(&axis.name), &axis.values[..]) {
             (Some(given), _) => value(given),
             (None, [only]) => only.clone(),
-            (None, _) => return Err(field.error(format!("it has no value for `{}`", axis.name)).fix("give one for every axis of the grid")),
+            (None, _) => {
+                return Err(field
+                    .error(format!("it has no value for `{}`", axis.name))
+                    .fix("give one for every axis of the grid"));
+            }
         });
     }
-    let position = |(axis, value): (&Axis, &AxisValue)| axis.values.iter().position(|other| other.text == value.text);
+    let position = |(axis, value): (&Axis, &AxisValue)| {
+        axis.values.iter().position(|other| other.text == value.text)
+    };
     let positions: Option<Vec<_>> = grid.axes.iter().zip(&values).map(position).collect();
-    Ok(positions.map_or(Baseline::OffGrid(values), |positions| Baseline::OnGrid(grid.point(positions))))
+    Ok(positions
+        .map_or(Baseline::OffGrid(values), |positions| Baseline::OnGrid(grid.point(positions))))
 }

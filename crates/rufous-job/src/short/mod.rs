@@ -16,15 +16,42 @@ use crate::response::{Engine, ResponseSpec};
 use crate::{Batching, InputError, Limits, Plan, ResultFiles, Service, decode, suggest};
 
 const FIELDS: &[&str] = &[
-    "jobName", "url", "method", "engine", "idField", "ids", "scores", "partial", "auth", "caFile", "queries",
-    "judgements", "params", "headers", "body", "form", "grid", "baseline", "metrics", "scoring", "limits",
-    "timeouts", "retries", "batchSize", "preflight", "expectResultsFromBatchCalculations", "resultFiles",
+    "jobName",
+    "url",
+    "method",
+    "engine",
+    "idField",
+    "ids",
+    "scores",
+    "partial",
+    "auth",
+    "caFile",
+    "queries",
+    "judgements",
+    "params",
+    "headers",
+    "body",
+    "form",
+    "grid",
+    "baseline",
+    "metrics",
+    "scoring",
+    "limits",
+    "timeouts",
+    "retries",
+    "batchSize",
+    "preflight",
+    "expectResultsFromBatchCalculations",
+    "resultFiles",
 ];
 
 /// Queries with few settings share a batch, since each batch costs two writes to the store.
 const LEAST_BATCH: u64 = 100;
 
-pub(crate) fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, LoadedJudgements), InputError> {
+pub(crate) fn lower(
+    root: &Field,
+    loader: &mut Loader,
+) -> Result<(Plan, LoadedJudgements), InputError> {
     root.only(FIELDS)?;
     let name = root.require("jobName")?.str()?.to_owned();
     let metrics = scoring::metrics(&root.require("metrics")?)?;
@@ -43,10 +70,18 @@ pub(crate) fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, LoadedJu
     let ca_pem = root.optional("caFile", |field| certificates(field, loader))?;
 
     let flag = |name| root.optional(name, Field::bool);
-    let most = root.optional("batchSize", |field| field.whole(1, 10_000))?.unwrap_or(Batching::default().most);
+    let most = root
+        .optional("batchSize", |field| field.whole(1, 10_000))?
+        .unwrap_or(Batching::default().most);
     let plan = Plan {
         name,
-        service: Service { targets: address.targets, target_axes: address.axes, request, response, ca_pem },
+        service: Service {
+            targets: address.targets,
+            target_axes: address.axes,
+            request,
+            response,
+            ca_pem,
+        },
         queries,
         columns,
         grid,
@@ -68,30 +103,46 @@ pub(crate) fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, LoadedJu
 fn response(root: &Field) -> Result<(Option<Engine>, ResponseSpec), InputError> {
     let engine = root.optional("engine", |field| {
         let name = field.str()?;
-        name.parse::<Engine>().map_err(|_| field.error(format!("`{name}` is not an engine with a preset")).fix(suggest(name, Engine::NAMES)))
+        name.parse::<Engine>().map_err(|_| {
+            field
+                .error(format!("`{name}` is not an engine with a preset"))
+                .fix(suggest(name, Engine::NAMES))
+        })
     })?;
     let mut spec = match (root.get("ids")?, engine) {
         (Some(ids), _) => {
             if let Some(field) = root.get("idField")? {
-                return Err(field.error("`ids` already says where the ids are").fix("remove one of the two"));
+                return Err(field
+                    .error("`ids` already says where the ids are")
+                    .fix("remove one of the two"));
             }
-            let spec = ResponseSpec::from_json_paths(ids.str()?, root.optional("scores", Field::str)?)
-                .map_err(|problem| ids.error(problem).fix("write a JSONPath such as \"$.hits[*].sku\""))?;
+            let spec =
+                ResponseSpec::from_json_paths(ids.str()?, root.optional("scores", Field::str)?)
+                    .map_err(|problem| {
+                        ids.error(problem).fix("write a JSONPath such as \"$.hits[*].sku\"")
+                    })?;
             engine.into_iter().fold(spec, ResponseSpec::with_partial_signs_of)
         }
         (None, Some(engine)) => {
             if let Some(field) = root.get("scores")? {
-                return Err(field.error("the preset already says where the scores are").fix("remove `scores`, or add `ids`"));
+                return Err(field
+                    .error("the preset already says where the scores are")
+                    .fix("remove `scores`, or add `ids`"));
             }
             ResponseSpec::for_engine(engine, root.optional("idField", Field::str)?)
         }
         (None, None) => {
-            let fix = format!("add `engine` ({}), or a JSONPath: ids: \"$.hits[*].sku\"", Engine::NAMES.join(", "));
+            let fix = format!(
+                "add `engine` ({}), or a JSONPath: ids: \"$.hits[*].sku\"",
+                Engine::NAMES.join(", ")
+            );
             return Err(root.error("nothing says where a response has its ids").fix(fix));
         }
     };
     for flag in root.get("partial")?.iter().flat_map(Field::one_or_many) {
-        spec = spec.with_partial_flag(flag.str()?).map_err(|problem| flag.error(problem).fix("write a JSONPath such as \"$.timedOut\""))?;
+        spec = spec.with_partial_flag(flag.str()?).map_err(|problem| {
+            flag.error(problem).fix("write a JSONPath such as \"$.timedOut\"")
+        })?;
     }
     Ok((engine, spec))
 }
@@ -102,9 +153,13 @@ fn certificates(field: &Field, loader: &mut Loader) -> Result<String, InputError
     let text = decode(field.str()?, &bytes)?;
     // A PEM file may hold a private key too, which must not reach the stored plan.
     let blocks = text.split_inclusive(END).filter(|block| block.ends_with(END));
-    let blocks: Vec<_> = blocks.filter_map(|block| Some(&block[block.rfind("-----BEGIN CERTIFICATE-----")?..])).collect();
+    let blocks: Vec<_> = blocks
+        .filter_map(|block| Some(&block[block.rfind("-----BEGIN CERTIFICATE-----")?..]))
+        .collect();
     if blocks.is_empty() {
-        return Err(field.error("the file holds no certificate").fix("name a PEM file with BEGIN CERTIFICATE in it"));
+        return Err(field
+            .error("the file holds no certificate")
+            .fix("name a PEM file with BEGIN CERTIFICATE in it"));
     }
     Ok(blocks.join("\n") + "\n")
 }
@@ -116,15 +171,23 @@ fn limits(root: &Field) -> Result<Limits, InputError> {
     }
     if let Some(field) = root.get("limits")? {
         field.only(&["concurrency", "requestsPerSecond"])?;
-        limits.concurrency = field.optional("concurrency", |field| Ok(field.whole(1, 10_000)? as u32))?;
-        limits.requests_per_second = field.optional("requestsPerSecond", |field| match field.number()? {
-            rate if (0.001..=1e9).contains(&rate) => Ok(rate),
-            rate => Err(field.error(format!("{rate} is out of range")).fix("write 0.001 or more, or remove it for no limit")),
-        })?;
+        limits.concurrency =
+            field.optional("concurrency", |field| Ok(field.whole(1, 10_000)? as u32))?;
+        limits.requests_per_second =
+            field.optional("requestsPerSecond", |field| match field.number()? {
+                rate if (0.001..=1e9).contains(&rate) => Ok(rate),
+                rate => Err(field
+                    .error(format!("{rate} is out of range"))
+                    .fix("write 0.001 or more, or remove it for no limit")),
+            })?;
     }
     if let Some(field) = root.get("timeouts")? {
         field.only(&["element", "batch", "job"])?;
-        for (name, timeout) in [("element", &mut limits.element_timeout), ("batch", &mut limits.batch_timeout), ("job", &mut limits.job_timeout)] {
+        for (name, timeout) in [
+            ("element", &mut limits.element_timeout),
+            ("batch", &mut limits.batch_timeout),
+            ("job", &mut limits.job_timeout),
+        ] {
             *timeout = field.optional(name, duration)?.unwrap_or(*timeout);
         }
     }
@@ -133,6 +196,12 @@ fn limits(root: &Field) -> Result<Limits, InputError> {
 
 fn duration(field: &Field) -> Result<Duration, InputError> {
     let duration = field.value.as_str().and_then(|text| humantime::parse_duration(text).ok());
-    let duration = duration.filter(|duration| !duration.is_zero()).map(|duration| duration.min(Limits::LONGEST));
-    duration.ok_or_else(|| field.error("this is not a length of time").fix("write it with a unit, in quotes: \"500ms\", \"10s\", \"2h\""))
+    let duration = duration
+        .filter(|duration| !duration.is_zero())
+        .map(|duration| duration.min(Limits::LONGEST));
+    duration.ok_or_else(|| {
+        field
+            .error("this is not a length of time")
+            .fix("write it with a unit, in quotes: \"500ms\", \"10s\", \"2h\"")
+    })
 }

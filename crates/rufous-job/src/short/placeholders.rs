@@ -14,15 +14,25 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(root: &Field, grid: &'a Grid, queries: &'a [Query], columns: &'a [String]) -> Result<Self, InputError> {
+    pub fn new(
+        root: &Field,
+        grid: &'a Grid,
+        queries: &'a [Query],
+        columns: &'a [String],
+    ) -> Result<Self, InputError> {
         let mut slots = vec![("query", Slot::Query), ("queryId", Slot::QueryId)];
         for (index, axis) in grid.axes.iter().enumerate() {
             if slots.iter().any(|(name, _)| *name == axis.name) {
-                return Err(root.require("grid")?.error(format!("`{}` already names the query", axis.name)).fix("rename the axis"));
+                return Err(root
+                    .require("grid")?
+                    .error(format!("`{}` already names the query", axis.name))
+                    .fix("rename the axis"));
             }
             slots.push((&axis.name, Slot::Axis(index)));
         }
-        slots.extend(columns.iter().enumerate().map(|(index, name)| (name.as_str(), Slot::Column(index))));
+        slots.extend(
+            columns.iter().enumerate().map(|(index, name)| (name.as_str(), Slot::Column(index))),
+        );
         // A query table's own headings, unless an axis or column has taken the name.
         for (name, slot) in [("id", Slot::QueryId), ("text", Slot::Query)] {
             if !slots.iter().any(|(taken, _)| *taken == name) {
@@ -34,37 +44,72 @@ impl<'a> Names<'a> {
 
     pub fn check_all_used(&self, root: &Field) -> Result<(), InputError> {
         if self.used.iter().all(|slot| matches!(slot, Slot::Axis(_) | Slot::Secret(_))) {
-            return Err(root.error("the request does not hold the query").fix("put {{query}} into it, as in params: { q: \"{{query}}\" }"));
+            return Err(root
+                .error("the request does not hold the query")
+                .fix("put {{query}} into it, as in params: { q: \"{{query}}\" }"));
         }
-        match self.grid.axes.iter().enumerate().find(|(index, _)| !self.used.contains(&Slot::Axis(*index))) {
-            Some((_, axis)) => Err(root.require("grid")?.error(format!("no request uses the axis `{}`", axis.name))
-                .fix(format!("put {{{{{}}}}} into params, body, form, headers or url, or remove the axis", axis.name))),
+        match self
+            .grid
+            .axes
+            .iter()
+            .enumerate()
+            .find(|(index, _)| !self.used.contains(&Slot::Axis(*index)))
+        {
+            Some((_, axis)) => Err(root
+                .require("grid")?
+                .error(format!("no request uses the axis `{}`", axis.name))
+                .fix(format!(
+                    "put {{{{{}}}}} into params, body, form, headers or url, or remove the axis",
+                    axis.name
+                ))),
             None => Ok(()),
         }
     }
 
     /// Parses `text`, which stands in `field`, for a place that needs `escape`.
-    pub fn parse(&mut self, field: &Field, mut text: &str, escape: Escape, loader: &mut Loader) -> Result<Template, InputError> {
+    pub fn parse(
+        &mut self,
+        field: &Field,
+        mut text: &str,
+        escape: Escape,
+        loader: &mut Loader,
+    ) -> Result<Template, InputError> {
         // The last two leave a placeholder that follows a brace or a dollar sign to the next turn.
-        const LITERALS: [(&str, &str, usize); 4] = [("{{{{", "{{", 4), ("$${", "${", 3), ("{{{", "{", 1), ("${{", "$", 1)];
+        const LITERALS: [(&str, &str, usize); 4] =
+            [("{{{{", "{{", 4), ("$${", "${", 3), ("{{{", "{", 1), ("${{", "$", 1)];
         let mut template = Template::default();
         while let Some(next) = text.chars().next() {
-            if let Some((_, literal, length)) = LITERALS.iter().find(|(start, ..)| text.starts_with(start)) {
+            if let Some((_, literal, length)) =
+                LITERALS.iter().find(|(start, ..)| text.starts_with(start))
+            {
                 template.push_text(literal);
                 text = &text[*length..];
             } else if let Some(rest) = text.strip_prefix("{{") {
-                let unclosed = || field.error("a {{ is never closed").fix("close it with }}, or write {{{{ for a literal {{");
+                let unclosed = || {
+                    field
+                        .error("a {{ is never closed")
+                        .fix("close it with }}, or write {{{{ for a literal {{")
+                };
                 let (inner, rest) = rest.split_once("}}").ok_or_else(unclosed)?;
                 template.0.push(self.placeholder(field, inner, escape)?);
                 text = rest;
             } else if let Some(rest) = text.strip_prefix("${") {
-                let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-                let (name, rest) = rest.split_once('}').filter(|(name, _)| is_name(name)).ok_or_else(|| {
-                    field.error("a ${ is not followed by a variable's name and }").fix("write ${NAME}, or $${ for a literal ${")
-                })?;
+                let is_name = |name: &str| {
+                    !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+                };
+                let (name, rest) =
+                    rest.split_once('}').filter(|(name, _)| is_name(name)).ok_or_else(|| {
+                        field
+                            .error("a ${ is not followed by a variable's name and }")
+                            .fix("write ${NAME}, or $${ for a literal ${")
+                    })?;
                 let value = loader.variable(field, name)?;
                 loader.secrets.insert(name, &value);
-                template.0.push(Piece::Value { slot: Slot::Secret(name.to_owned()), filters: Vec::new(), escape });
+                template.0.push(Piece::Value {
+                    slot: Slot::Secret(name.to_owned()),
+                    filters: Vec::new(),
+                    escape,
+                });
                 text = rest;
             } else {
                 template.push_text(&text[..next.len_utf8()]);
@@ -74,8 +119,14 @@ impl<'a> Names<'a> {
         Ok(template)
     }
 
-    fn placeholder(&mut self, field: &Field, inner: &str, mut escape: Escape) -> Result<Piece, InputError> {
-        let (name, mut chain) = inner.split_once('|').map_or((inner, None), |(name, chain)| (name, Some(chain)));
+    fn placeholder(
+        &mut self,
+        field: &Field,
+        inner: &str,
+        mut escape: Escape,
+    ) -> Result<Piece, InputError> {
+        let (name, mut chain) =
+            inner.split_once('|').map_or((inner, None), |(name, chain)| (name, Some(chain)));
         let slot = self.slot(field, name.trim())?;
         let mut filters = Vec::new();
         while let Some(rest) = chain.take() {
@@ -84,52 +135,89 @@ impl<'a> Names<'a> {
                 filters.push(Filter::Words(joint.to_owned()));
                 break;
             }
-            let (filter, more) = rest.split_once('|').map_or((rest, None), |(filter, more)| (filter, Some(more)));
+            let (filter, more) =
+                rest.split_once('|').map_or((rest, None), |(filter, more)| (filter, Some(more)));
             chain = more;
             match filter.trim() {
                 "lucene" => filters.push(Filter::Lucene),
                 "lower" => filters.push(Filter::Lower),
                 "words" => filters.push(Filter::Words(" ".to_owned())),
                 "json" => {
-                    self.check_values(field, &slot, "is not JSON", "mend it, or remove |json to insert it as text", |text| {
-                        serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-                    })?;
+                    self.check_values(
+                        field,
+                        &slot,
+                        "is not JSON",
+                        "mend it, or remove |json to insert it as text",
+                        |text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
+                    )?;
                     escape = if escape == Escape::JsonString { Escape::None } else { escape };
                 }
                 other => {
-                    return Err(field.error(format!("`{other}` is not a filter")).fix(suggest(other, &["lucene", "json", "words", "lower"])));
+                    return Err(field
+                        .error(format!("`{other}` is not a filter"))
+                        .fix(suggest(other, &["lucene", "json", "words", "lower"])));
                 }
             }
         }
         if escape == Escape::Path {
             let is_step = |text: &str| text == "." || text == "..";
-            self.check_values(field, &slot, "would change the URL's path", "send it as a parameter", |text| !is_step(text))?;
+            self.check_values(
+                field,
+                &slot,
+                "would change the URL's path",
+                "send it as a parameter",
+                |text| !is_step(text),
+            )?;
         }
         self.used.push(slot.clone());
         Ok(Piece::Value { slot, filters, escape })
     }
 
     fn slot(&self, field: &Field, name: &str) -> Result<Slot, InputError> {
-        let named = |same: fn(&str, &str) -> bool| self.slots.iter().filter(|(other, _)| same(other, name)).collect::<Vec<_>>();
+        let named = |same: fn(&str, &str) -> bool| {
+            self.slots.iter().filter(|(other, _)| same(other, name)).collect::<Vec<_>>()
+        };
         match (&named(|a, b| a == b)[..], &named(str::eq_ignore_ascii_case)[..]) {
             ([(_, slot)], _) | ([], [(_, slot @ Slot::Column(_))]) => Ok(slot.clone()),
             ([], _) => {
                 let known: Vec<_> = self.slots.iter().map(|(name, _)| *name).collect();
-                Err(field.error(format!("{{{{{name}}}}} is no axis of the grid and no column of the queries")).fix(suggest(name, &known)))
+                Err(field
+                    .error(format!(
+                        "{{{{{name}}}}} is no axis of the grid and no column of the queries"
+                    ))
+                    .fix(suggest(name, &known)))
             }
-            _ => Err(field.error(format!("{{{{{name}}}}} names both a column of the queries and something else")).fix("rename the column or the axis")),
+            _ => Err(field
+                .error(format!(
+                    "{{{{{name}}}}} names both a column of the queries and something else"
+                ))
+                .fix("rename the column or the axis")),
         }
     }
 
-    fn check_values(&self, field: &Field, slot: &Slot, problem: &str, fix: &str, is_fine: impl Fn(&str) -> bool) -> Result<(), InputError> {
+    fn check_values(
+        &self,
+        field: &Field,
+        slot: &Slot,
+        problem: &str,
+        fix: &str,
+        is_fine: impl Fn(&str) -> bool,
+    ) -> Result<(), InputError> {
         let of_queries = |value: &dyn Fn(&'a Query) -> &'a str| {
-            self.queries.iter().find(|query| !is_fine(value(query))).map(|query| format!("the value for the query {:?}", query.id))
+            self.queries
+                .iter()
+                .find(|query| !is_fine(value(query)))
+                .map(|query| format!("the value for the query {:?}", query.id))
         };
         let culprit = match slot {
             Slot::Query => of_queries(&|query| &query.text),
             Slot::QueryId => of_queries(&|query| &query.id),
             Slot::Column(column) => of_queries(&|query| &query.columns[*column]),
-            Slot::Axis(axis) => self.grid.all_values(*axis).find(|value| !is_fine(&value.text)).map(|value| format!("the value {:?}", value.text)),
+            Slot::Axis(axis) => self
+                .grid
+                .all_values(*axis)
+                .find(|value| !is_fine(&value.text))
+                .map(|value| format!("the value {:?}", value.text)),
             Slot::Secret(_) => None,
         };
         culprit.map_or(Ok(()), |culprit| Err(field.error(format!("{culprit} {problem}")).fix(fix)))

@@ -8,8 +8,17 @@ use crate::readers::read_queries;
 use crate::{InputError, Query};
 
 /// The queries and the names of their further columns.
-pub(super) fn read(root: &Field, judgements: &Judgements, loader: &mut Loader) -> Result<(Vec<Query>, Vec<String>), InputError> {
-    let plain = |text: &str| Query { id: text.to_owned(), text: text.to_owned(), weight: 1.0, ..Query::default() };
+pub(super) fn read(
+    root: &Field,
+    judgements: &Judgements,
+    loader: &mut Loader,
+) -> Result<(Vec<Query>, Vec<String>), InputError> {
+    let plain = |text: &str| Query {
+        id: text.to_owned(),
+        text: text.to_owned(),
+        weight: 1.0,
+        ..Query::default()
+    };
     let (mut queries, mut columns) = (Vec::new(), Vec::new());
     match root.get("queries")? {
         None => {
@@ -20,7 +29,9 @@ pub(super) fn read(root: &Field, judgements: &Judgements, loader: &mut Loader) -
         }
         Some(field) if field.value.is_array() => {
             let mut seen = std::collections::HashSet::new();
-            queries.extend(field.strings()?.iter().filter(|text| seen.insert(*text)).map(|text| plain(text)));
+            queries.extend(
+                field.strings()?.iter().filter(|text| seen.insert(*text)).map(|text| plain(text)),
+            );
         }
         Some(field) => {
             let table = read_queries(field.str()?, &loader.read(&field)?)?;
@@ -36,14 +47,19 @@ pub(super) fn read(root: &Field, judgements: &Judgements, loader: &mut Loader) -
         }
     }
     if queries.is_empty() {
-        return Err(root.require("queries")?.error("there is no query").fix("add some, or remove `queries` to use the judged ones"));
+        return Err(root
+            .require("queries")?
+            .error("there is no query")
+            .fix("add some, or remove `queries` to use the judged ones"));
     }
 
     // One way of naming holds for the whole file: the text `42` must not take the judgements of the id `42`.
     let known = |name: &str| judgements.query(name).is_some();
-    let by_id = queries.iter().filter(|query| known(&query.id)).count() >= queries.iter().filter(|query| known(&query.text)).count();
+    let by_id = queries.iter().filter(|query| known(&query.id)).count()
+        >= queries.iter().filter(|query| known(&query.text)).count();
     for query in &mut queries {
-        query.judged_as = Some(if by_id { &query.id } else { &query.text }).filter(|name| known(name)).cloned();
+        query.judged_as =
+            Some(if by_id { &query.id } else { &query.text }).filter(|name| known(name)).cloned();
     }
     Ok((queries, columns))
 }

@@ -14,8 +14,15 @@ use crate::{Body, Formula, InputError, Method, PlannedMetric, RequestTemplate, T
 /// What a preset asks for when no metric has a cutoff.
 const HITS_WITHOUT_CUTOFF: usize = 100;
 
-pub(super) fn read(root: &Field, path: Template, names: &mut Names, loader: &mut Loader) -> Result<RequestTemplate, InputError> {
-    let params = root.optional("params", |field| pairs(field, Escape::None, names, loader))?.unwrap_or_default();
+pub(super) fn read(
+    root: &Field,
+    path: Template,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<RequestTemplate, InputError> {
+    let params = root
+        .optional("params", |field| pairs(field, Escape::None, names, loader))?
+        .unwrap_or_default();
     let mut headers = Vec::new();
     let mut content_type = "application/json".to_owned();
     if let Some(field) = root.get("headers")? {
@@ -36,21 +43,31 @@ pub(super) fn read(root: &Field, path: Template, names: &mut Names, loader: &mut
     }
 
     let body = match (root.get("body")?, root.get("form")?) {
-        (Some(_), Some(form)) => return Err(form.error("a request has a body or a form, not both").fix("remove one")),
+        (Some(_), Some(form)) => {
+            return Err(form.error("a request has a body or a form, not both").fix("remove one"));
+        }
         (None, Some(form)) => Some(Body::Form(pairs(&form, Escape::None, names, loader)?)),
-        (Some(body), None) => Some(Body::Text { text: body_text(&body, &content_type, names, loader)?, content_type }),
+        (Some(body), None) => {
+            Some(Body::Text { text: body_text(&body, &content_type, names, loader)?, content_type })
+        }
         (None, None) => None,
     };
-    let method = match root.optional("method", |field| field.word(&["GET", "POST", "get", "post"]))? {
-        Some("GET" | "get") => Method::Get,
-        None if body.is_none() => Method::Get,
-        _ => Method::Post,
-    };
+    let method =
+        match root.optional("method", |field| field.word(&["GET", "POST", "get", "post"]))? {
+            Some("GET" | "get") => Method::Get,
+            None if body.is_none() => Method::Get,
+            _ => Method::Post,
+        };
     Ok(RequestTemplate { method, path, params, headers, body, query_edits_at: 0 })
 }
 
 /// A value that must stay out of the plan: from the environment, or else hidden whole.
-pub(super) fn credential(field: &Field, escape: Escape, names: &mut Names, loader: &mut Loader) -> Result<Template, InputError> {
+pub(super) fn credential(
+    field: &Field,
+    escape: Escape,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Template, InputError> {
     let text = plain_text(field.value);
     let template = names.parse(field, &text, escape, loader)?;
     Ok(match &template.0[..] {
@@ -59,7 +76,12 @@ pub(super) fn credential(field: &Field, escape: Escape, names: &mut Names, loade
     })
 }
 
-fn pairs(field: &Field, escape: Escape, names: &mut Names, loader: &mut Loader) -> Result<Vec<(String, Template)>, InputError> {
+fn pairs(
+    field: &Field,
+    escape: Escape,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Vec<(String, Template)>, InputError> {
     let mut pairs = Vec::new();
     for (name, values) in field.members()? {
         for value in values.one_or_many() {
@@ -75,11 +97,23 @@ fn pairs(field: &Field, escape: Escape, names: &mut Names, loader: &mut Loader) 
     Ok(pairs)
 }
 
-fn body_text(body: &Field, content_type: &str, names: &mut Names, loader: &mut Loader) -> Result<Template, InputError> {
+fn body_text(
+    body: &Field,
+    content_type: &str,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Template, InputError> {
     let Some(text) = body.value.as_str() else { return json(body, names, loader) };
-    let escapes = [("json", Escape::JsonString), ("xml", Escape::Xml), ("urlencoded", Escape::Form)];
-    let escape = escapes.into_iter().find(|(kind, _)| content_type.contains(kind)).map_or(Escape::None, |(_, escape)| escape);
-    if escape == Escape::JsonString && text.starts_with("{{") && text.find("}}").is_some_and(|end| end + 2 == text.len()) {
+    let escapes =
+        [("json", Escape::JsonString), ("xml", Escape::Xml), ("urlencoded", Escape::Form)];
+    let escape = escapes
+        .into_iter()
+        .find(|(kind, _)| content_type.contains(kind))
+        .map_or(Escape::None, |(_, escape)| escape);
+    if escape == Escape::JsonString
+        && text.starts_with("{{")
+        && text.find("}}").is_some_and(|end| end + 2 == text.len())
+    {
         return json(body, names, loader);
     }
     names.parse(body, text, escape, loader)
@@ -91,7 +125,12 @@ fn json(field: &Field, names: &mut Names, loader: &mut Loader) -> Result<Templat
     Ok(template)
 }
 
-fn write_json(field: &Field, out: &mut Template, names: &mut Names, loader: &mut Loader) -> Result<(), InputError> {
+fn write_json(
+    field: &Field,
+    out: &mut Template,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<(), InputError> {
     match field.value {
         Value::String(text) => match &names.parse(field, text, Escape::JsonString, loader)?.0[..] {
             [Piece::Value { slot, filters, escape }] => {
@@ -136,23 +175,40 @@ fn write_string(pieces: &[Piece], out: &mut Template) {
                 Escape::JsonString.write(text, &mut escaped);
                 out.push_text(&escaped);
             }
-            Piece::Value { slot, filters, .. } => out.0.push(Piece::Value { slot: slot.clone(), filters: filters.clone(), escape: Escape::JsonString }),
+            Piece::Value { slot, filters, .. } => out.0.push(Piece::Value {
+                slot: slot.clone(),
+                filters: filters.clone(),
+                escape: Escape::JsonString,
+            }),
         }
     }
     out.push_text("\"");
 }
 
 /// Asks for as many hits as the deepest metric needs, unless the job says how many itself.
-pub(super) fn ask_for_hits(root: &Field, request: &mut RequestTemplate, engine: Engine, metrics: &[PlannedMetric], names: &mut Names, loader: &mut Loader) -> Result<(), InputError> {
+pub(super) fn ask_for_hits(
+    root: &Field,
+    request: &mut RequestTemplate,
+    engine: Engine,
+    metrics: &[PlannedMetric],
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<(), InputError> {
     let depth = |metric: &PlannedMetric| match &metric.formula {
         Formula::Ranked(metric) => metric.depth(),
-        _ => Some(0),
+        _ => None,
     };
     let deepest_cutoff = metrics.iter().filter_map(depth).max().unwrap_or(0);
     // Beside a cutoff, a metric without one takes the list that the cutoff asks for.
-    let needed = if deepest_cutoff > 1 || metrics.iter().all(|metric| depth(metric).is_some()) { deepest_cutoff } else { HITS_WITHOUT_CUTOFF };
+    let needed = if deepest_cutoff > 1 || metrics.iter().all(|metric| depth(metric).is_some()) {
+        deepest_cutoff
+    } else {
+        HITS_WITHOUT_CUTOFF
+    };
     let page = engine.page_size();
-    let sets_size = |name: &str| name == page.param || page.body_key == Some(name) || page.also_set_by.contains(&name);
+    let sets_size = |name: &str| {
+        name == page.param || page.body_key == Some(name) || page.also_set_by.contains(&name)
+    };
 
     for place in ["params", "form", "body"] {
         let members = root.get(place)?.and_then(|field| field.members().ok()).unwrap_or_default();
@@ -163,8 +219,17 @@ pub(super) fn ask_for_hits(root: &Field, request: &mut RequestTemplate, engine: 
             return Ok(());
         }
     }
-    let url: String = request.path.0.iter().map(|piece| if let Piece::Text(text) = piece { text.as_str() } else { "" }).collect();
-    if url.split(['?', '&']).skip(1).any(|pair| pair.split_once('=').is_some_and(|(name, _)| sets_size(name))) {
+    let url: String = request
+        .path
+        .0
+        .iter()
+        .map(|piece| if let Piece::Text(text) = piece { text.as_str() } else { "" })
+        .collect();
+    if url
+        .split(['?', '&'])
+        .skip(1)
+        .any(|pair| pair.split_once('=').is_some_and(|(name, _)| sets_size(name)))
+    {
         return Ok(());
     }
 
@@ -180,9 +245,13 @@ pub(super) fn ask_for_hits(root: &Field, request: &mut RequestTemplate, engine: 
         }
         (Some(Body::Text { text, .. }), Some(body), Some(key)) => {
             let quoted = format!("\"{key}\"");
-            let of_axes = text.slots().filter_map(|slot| if let Slot::Axis(axis) = slot { Some(*axis) } else { None });
+            let of_axes = text
+                .slots()
+                .filter_map(|slot| if let Slot::Axis(axis) = slot { Some(*axis) } else { None });
             let mut values = of_axes.flat_map(|axis| names.grid.all_values(axis));
-            if !plain_text(body.value).contains(&quoted) && !values.any(|value| value.text.contains(&quoted)) {
+            if !plain_text(body.value).contains(&quoted)
+                && !values.any(|value| value.text.contains(&quoted))
+            {
                 loader.warnings.push(format!("the body is not an object that Rufous can add to, so put {quoted}: {hits} into it yourself"));
             }
         }

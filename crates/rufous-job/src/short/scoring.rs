@@ -10,10 +10,16 @@ use crate::{Formula, InputError, PlannedMetric, suggest};
 pub(super) fn metrics(field: &Field) -> Result<Vec<PlannedMetric>, InputError> {
     let mut metrics: Vec<PlannedMetric> = Vec::new();
     for item in field.one_or_many() {
-        let metric = item.str()?.parse::<Metric>().map_err(|error| item.error(error.to_string()))?;
-        let name = metric.to_string();
+        // The name stays as typed, so that a script finds its own spelling in the output.
+        let name = item.str()?.trim().to_owned();
+        let formula = match name.strip_prefix("custom:") {
+            Some(plugin) => Formula::Plugin(plugin.to_owned()),
+            None => Formula::Ranked(
+                name.parse::<Metric>().map_err(|error| item.error(error.to_string()))?,
+            ),
+        };
         if !metrics.iter().any(|other| other.name == name) {
-            metrics.push(PlannedMetric { name, formula: Formula::Ranked(metric) });
+            metrics.push(PlannedMetric { name, formula });
         }
     }
     if metrics.is_empty() {
@@ -22,20 +28,33 @@ pub(super) fn metrics(field: &Field) -> Result<Vec<PlannedMetric>, InputError> {
     Ok(metrics)
 }
 
-pub(super) fn judgements(field: &Field, loader: &mut Loader) -> Result<LoadedJudgements, InputError> {
+pub(super) fn judgements(
+    field: &Field,
+    loader: &mut Loader,
+) -> Result<LoadedJudgements, InputError> {
     if !field.value.is_object() {
         return loader.judgements(field, JudgementOptions::default());
     }
     field.only(&["file", "format", "labels", "columns"])?;
     let format = field.optional("format", |format| {
         let name = format.str()?;
-        name.parse().map_err(|_| format.error(format!("`{name}` is not a format")).fix(suggest(name, &JudgementFormat::NAMES[..])))
+        name.parse().map_err(|_| {
+            format
+                .error(format!("`{name}` is not a format"))
+                .fix(suggest(name, &JudgementFormat::NAMES[..]))
+        })
     })?;
     let labels = field.optional("labels", Field::members)?.unwrap_or_default();
-    let labels = labels.iter().map(|(label, grade)| Ok(((*label).to_owned(), grade.number()?))).collect::<Result<_, InputError>>()?;
+    let labels = labels
+        .iter()
+        .map(|(label, grade)| Ok(((*label).to_owned(), grade.number()?)))
+        .collect::<Result<_, InputError>>()?;
     let columns = field.optional("columns", |columns| {
         let fix = "name the columns of query, document and grade, in that order";
-        columns.strings()?.try_into().map_err(|_| columns.error("this is not a list of three names").fix(fix))
+        columns
+            .strings()?
+            .try_into()
+            .map_err(|_| columns.error("this is not a list of three names").fix(fix))
     })?;
     loader.judgements(&field.require("file")?, JudgementOptions { format, labels, columns })
 }
@@ -46,7 +65,10 @@ pub(super) fn options(field: &Field) -> Result<Scoring, InputError> {
     for (grade, gain) in field.optional("gains", Field::members)?.unwrap_or_default() {
         let fix = "give gains by number; labels get their grades in judgements: { file, labels }";
         let grade = grade.parse().ok().filter(|grade: &f64| grade.is_finite());
-        gains.push((grade.ok_or_else(|| gain.error("this is not a grade").fix(fix))?, gain.number()?));
+        gains.push((
+            grade.ok_or_else(|| gain.error("this is not a grade").fix(fix))?,
+            gain.number()?,
+        ));
     }
     let unjudged = field.optional("unjudged", |unjudged| match unjudged.value.as_f64() {
         Some(grade) => Ok(Unjudged::Grade(grade)),

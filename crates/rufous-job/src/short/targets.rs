@@ -17,7 +17,11 @@ pub(super) struct Address {
     pub path: Template,
 }
 
-pub(super) fn read(root: &Field, names: &mut Names, loader: &mut Loader) -> Result<Address, InputError> {
+pub(super) fn read(
+    root: &Field,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Address, InputError> {
     let field = root.require("url")?;
     let urls = urls(&field, loader)?;
     let paths: Vec<_> = urls.iter().map(|url| split_origin(url).1).collect();
@@ -32,7 +36,11 @@ pub(super) fn read(root: &Field, names: &mut Names, loader: &mut Loader) -> Resu
         match slot {
             Slot::Axis(axis) if !axes.contains(axis) => axes.push(*axis),
             Slot::Axis(_) | Slot::Secret(_) => {}
-            _ => return Err(field.error("a query cannot choose the host, nor a path that differs among replicas").fix("use an axis of the grid there")),
+            _ => {
+                return Err(field
+                    .error("a query cannot choose the host, nor a path that differs among replicas")
+                    .fix("use an axis of the grid there"));
+            }
         }
     }
 
@@ -54,9 +62,12 @@ pub(super) fn read(root: &Field, names: &mut Names, loader: &mut Loader) -> Resu
 
 /// The job's URLs, or those of the command line with the job's path.
 fn urls(field: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
-    let own: Vec<_> = field.one_or_many().iter().map(|url| url.str().map(str::trim)).collect::<Result<_, _>>()?;
+    let own: Vec<_> =
+        field.one_or_many().iter().map(|url| url.str().map(str::trim)).collect::<Result<_, _>>()?;
     if own.is_empty() {
-        return Err(field.error("there is no address").fix("write one, such as \"http://localhost:8983/solr/products/select\""));
+        return Err(field
+            .error("there is no address")
+            .fix("write one, such as \"http://localhost:8983/solr/products/select\""));
     }
     if loader.options.connections.is_empty() {
         return Ok(own.into_iter().map(str::to_owned).collect());
@@ -85,15 +96,23 @@ struct Base {
 }
 
 impl Base {
-    fn parse(field: &Field, text: &str, names: &mut Names, loader: &mut Loader) -> Result<Self, InputError> {
+    fn parse(
+        field: &Field,
+        text: &str,
+        names: &mut Names,
+        loader: &mut Loader,
+    ) -> Result<Self, InputError> {
         // A password from the environment may hold any character, so it must not pass through a URL parser.
         let (origin, prefix) = split_origin(text);
-        let login = origin.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)));
+        let login = origin
+            .split_once("://")
+            .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)));
         let (address, basic_auth) = match login {
             Some((scheme, (login, host))) if login.contains("${") => {
                 let (user, password) = login.split_once(':').unwrap_or((login, ""));
                 let password = serde_json::Value::from(password);
-                let password = credential(&field.with_value(&password), Escape::None, names, loader)?;
+                let password =
+                    credential(&field.with_value(&password), Escape::None, names, loader)?;
                 let user = names.parse(field, user, Escape::None, loader)?;
                 (format!("{scheme}://{host}{prefix}"), Some(only_secrets(field, (user, password))?))
             }
@@ -106,23 +125,35 @@ impl Base {
         Ok(Self { address, basic_auth })
     }
 
-    fn resolve(&self, field: &Field, axes: &[usize], chosen: &[String], loader: &mut Loader) -> Result<Replica, InputError> {
+    fn resolve(
+        &self,
+        field: &Field,
+        axes: &[usize],
+        chosen: &[String],
+        loader: &mut Loader,
+    ) -> Result<Replica, InputError> {
         let mut address = String::new();
         for piece in &self.address.0 {
             match piece {
                 Piece::Text(text) => address.push_str(text),
-                Piece::Value { slot: Slot::Secret(name), .. } => address.push_str(&loader.variable(field, name)?),
+                Piece::Value { slot: Slot::Secret(name), .. } => {
+                    address.push_str(&loader.variable(field, name)?)
+                }
                 Piece::Value { slot, .. } => {
-                    let values = axes.iter().zip(chosen).filter(|(axis, _)| *slot == Slot::Axis(**axis));
+                    let values =
+                        axes.iter().zip(chosen).filter(|(axis, _)| *slot == Slot::Axis(**axis));
                     address.extend(values.map(|(_, value)| value.as_str()));
                 }
             }
         }
         let fix = "write it like \"http://localhost:8983/solr/products/select\"";
         let is_own = loader.options.connections.is_empty();
-        let error = |problem: &str| if is_own { field.error(problem) } else { InputError::new("--connection", problem) };
+        let error = |problem: &str| {
+            if is_own { field.error(problem) } else { InputError::new("--connection", problem) }
+        };
         if chosen.iter().any(|value| value.contains('@')) {
-            return Err(error("an axis of addresses holds a login, which results would show").fix("move it to `auth`"));
+            return Err(error("an axis of addresses holds a login, which results would show")
+                .fix("move it to `auth`"));
         }
         let mut replica = replica(&address, loader).map_err(|problem| error(&problem).fix(fix))?;
         replica.basic_auth = replica.basic_auth.or_else(|| self.basic_auth.clone());
@@ -138,14 +169,25 @@ fn choices(field: &Field, axes: &[usize], names: &Names) -> Result<Vec<Vec<Strin
         values.sort();
         values.dedup();
         if choices.len() * values.len() > MAX_TARGETS {
-            return Err(field.error(format!("the grid names more than {MAX_TARGETS} services")).fix("give those axes fewer values"));
+            return Err(field
+                .error(format!("the grid names more than {MAX_TARGETS} services"))
+                .fix("give those axes fewer values"));
         }
-        choices = choices.iter().flat_map(|start| values.iter().map(move |value| [&start[..], &[(*value).clone()]].concat())).collect();
+        choices = choices
+            .iter()
+            .flat_map(|start| {
+                values.iter().map(move |value| [&start[..], &[(*value).clone()]].concat())
+            })
+            .collect();
     }
     Ok(choices)
 }
 
-fn basic_auth(auth: &Field, names: &mut Names, loader: &mut Loader) -> Result<Option<(Template, Template)>, InputError> {
+fn basic_auth(
+    auth: &Field,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Option<(Template, Template)>, InputError> {
     if auth.get("bearer")?.is_some() {
         return auth.only(&["bearer"]).map(|()| None);
     }
@@ -156,18 +198,29 @@ fn basic_auth(auth: &Field, names: &mut Names, loader: &mut Loader) -> Result<Op
     only_secrets(auth, (username, password)).map(Some)
 }
 
-fn only_secrets(field: &Field, login: (Template, Template)) -> Result<(Template, Template), InputError> {
+fn only_secrets(
+    field: &Field,
+    login: (Template, Template),
+) -> Result<(Template, Template), InputError> {
     if login.0.slots().chain(login.1.slots()).all(|slot| matches!(slot, Slot::Secret(_))) {
         return Ok(login);
     }
-    Err(field.error("a login cannot vary with the query or setting").fix("take it from the environment: \"${NAME}\""))
+    Err(field
+        .error("a login cannot vary with the query or setting")
+        .fix("take it from the environment: \"${NAME}\""))
 }
 
-fn path(field: &Field, text: &str, names: &mut Names, loader: &mut Loader) -> Result<Template, InputError> {
+fn path(
+    field: &Field,
+    text: &str,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Template, InputError> {
     if text.contains('#') {
         return Err(field.error("what follows a # is never sent").fix("remove it, or write %23"));
     }
-    let (path, query) = text.split_once('?').map_or((text, None), |(path, query)| (path, Some(query)));
+    let (path, query) =
+        text.split_once('?').map_or((text, None), |(path, query)| (path, Some(query)));
     let mut template = names.parse(field, path, Escape::Path, loader)?;
     for (index, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
         template.push_text(if index == 0 { "?" } else { "&" });

@@ -1,0 +1,217 @@
+//! Ranks a run's settings by their weighted mean over the queries. No setting wins by failing.
+
+use foldhash::HashMap;
+use rufous_job::{Element, Plan};
+use rufous_store::{Detail, Row, Run, Tally};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{AnalysisError, curl_command};
+
+/// The best settings of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Leaderboard {
+    /// The metric that ranks them.
+    pub metric: String,
+    /// Absent if no setting was tried on every query.
+    pub best: Option<Standing>,
+    /// The job's baseline, if it has one that was tried on every query.
+    pub baseline: Option<Standing>,
+    /// The best first.
+    pub top: Vec<Standing>,
+    /// How many settings were tried on every query.
+    pub settings: u64,
+    /// How many queries count.
+    pub queries: u64,
+    /// Queries left out because they have no judgements.
+    pub unjudged_queries: u64,
+    /// Queries left out because they failed under every setting.
+    pub failed_queries: u64,
+    /// The best setting's request for one query, as a shell command.
+    pub request: Option<String>,
+}
+
+/// One setting's result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// From 1.
+    pub rank: u64,
+    /// Each axis's value, as text.
+    pub params: Map<String, Value>,
+    /// The mean of the metric that ranks.
+    pub value: f64,
+    /// The mean of each metric.
+    pub metrics: Map<String, Value>,
+    /// Elements that failed, and so count as 0.
+    pub failed: u64,
+}
+
+#[derive(Clone)]
+struct Sums {
+    queries: u64,
+    failed: u64,
+    metrics: Vec<f64>,
+}
+
+/// Takes a run's rows query by query.
+pub struct Contest<'a> {
+    plan: &'a Plan,
+    target: usize,
+    sums: HashMap<u64, Sums>,
+    /// For each metric, the weight of the queries that count for it.
+    weights: Vec<f64>,
+    failed_queries: u64,
+    example_query: Option<u32>,
+}
+
+impl<'a> Contest<'a> {
+    pub fn new(plan: &'a Plan, target: usize) -> Self {
+        Self {
+            plan,
+            target,
+            sums: HashMap::default(),
+            weights: vec![0.0; plan.metrics.len()],
+            failed_queries: 0,
+            example_query: None,
+        }
+    }
+
+    fn counts_for(&self, query: usize, metric: usize) -> bool {
+        self.plan.queries[query].judged_as.is_some()
+            || !self.plan.metrics[metric].formula.needs_judgements()
+    }
+
+    pub fn add(&mut self, rows: &[Row]) {
+        let Some(query) = rows
+            .first()
+            .map(|row| row.element.query as usize)
+            .filter(|query| self.counts_for(*query, self.target))
+        else {
+            return;
+        };
+        if rows.len() as u64 == self.plan.grid.settings()
+            && rows.iter().all(|row| row.failure.is_some())
+        {
+            self.failed_queries += 1;
+            return;
+        }
+        self.example_query.get_or_insert(query as u32);
+        let metrics = 0..self.plan.metrics.len();
+        let weights: Vec<_> =
+            metrics
+                .clone()
+                .map(|metric| {
+                    if self.counts_for(query, metric) {
+                        self.plan.queries[query].weight
+                    } else {
+                        0.0
+                    }
+                })
+                .collect();
+        // A missing value counts as 0, unless 0 would flatter it.
+        let worst = |metric: usize| {
+            let values = rows.iter().filter_map(|row| row.scores[metric].ok());
+            if self.plan.metrics[metric].formula.lower_is_better() {
+                values.fold(1.0, f64::max)
+            } else {
+                values.fold(0.0, f64::min)
+            }
+        };
+        let worst: Vec<_> = metrics.map(worst).collect();
+        self.weights.iter_mut().zip(&weights).for_each(|(total, weight)| *total += weight);
+        for row in rows {
+            let sums = self.sums.entry(row.element.setting).or_insert_with(|| Sums {
+                queries: 0,
+                failed: 0,
+                metrics: vec![0.0; worst.len()],
+            });
+            sums.queries += 1;
+            sums.failed += u64::from(row.failure.is_some());
+            for (metric, sum) in sums.metrics.iter_mut().enumerate() {
+                *sum += weights[metric] * row.scores[metric].unwrap_or(worst[metric]);
+            }
+        }
+    }
+
+    /// The ranked settings, as their indexes.
+    fn order(&self, queries: u64) -> Vec<u64> {
+        let sign =
+            if self.plan.metrics[self.target].formula.lower_is_better() { 1.0 } else { -1.0 };
+        let complete = self
+            .sums
+            .iter()
+            .filter(|(_, sums)| sums.queries == queries && self.weights[self.target] > 0.0);
+        // Sums of the same values in another order differ in their last digits, and must still tie.
+        let rounded = |sums: &Sums| {
+            (sign * sums.metrics[self.target] / self.weights[self.target] * 1e12).round() + 0.0
+        };
+        let mut order: Vec<_> = complete
+            .map(|(setting, sums)| {
+                (rounded(sums), sums.failed, Some(*setting) != self.plan.grid.baseline(), *setting)
+            })
+            .collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2, a.3).cmp(&(b.1, b.2, b.3))));
+        order.into_iter().map(|(.., setting)| setting).collect()
+    }
+
+    /// The best setting's index too, for those who go on with it.
+    pub fn finish(&self, top: usize) -> (Leaderboard, Option<u64>) {
+        let counted = (0..self.plan.queries.len())
+            .filter(|query| self.counts_for(*query, self.target))
+            .count() as u64;
+        let queries = counted - self.failed_queries;
+        let order = self.order(queries);
+        let standing = |at: usize| {
+            let sums = &self.sums[&order[at]];
+            let mean = |metric: usize| sums.metrics[metric] / self.weights[metric];
+            Standing {
+                rank: at as u64 + 1,
+                params: params(self.plan, order[at]),
+                value: mean(self.target),
+                metrics: self
+                    .plan
+                    .metrics
+                    .iter()
+                    .enumerate()
+                    .map(|(index, metric)| (metric.name.clone(), mean(index).into()))
+                    .collect(),
+                failed: sums.failed,
+            }
+        };
+        let board = Leaderboard {
+            metric: self.plan.metrics[self.target].name.clone(),
+            best: order.first().map(|_| standing(0)),
+            baseline: order
+                .iter()
+                .position(|setting| Some(*setting) == self.plan.grid.baseline())
+                .map(standing),
+            top: (0..order.len().min(top)).map(standing).collect(),
+            settings: order.len() as u64,
+            queries,
+            unjudged_queries: self.plan.queries.len() as u64 - counted,
+            failed_queries: self.failed_queries,
+            request: self.example_query.zip(order.first()).map(|(query, setting)| {
+                curl_command(self.plan, Element { query, setting: *setting })
+            }),
+        };
+        (board, order.first().copied())
+    }
+}
+
+pub(crate) fn params(plan: &Plan, setting: u64) -> Map<String, Value> {
+    plan.grid.params(setting).map(|(name, value)| (name.to_owned(), value.into())).collect()
+}
+
+/// One pass over a run's scores: its settings, ranked by the metric with the index `target`, and its totals.
+pub async fn evaluate(run: &Run, target: usize) -> Result<(Contest<'_>, Tally), AnalysisError> {
+    let (mut contest, mut tally) = (Contest::new(&run.plan, target), Tally::default());
+    let mut scan = run.scan(Detail::Scores);
+    while let Some(rows) = scan.next().await? {
+        contest.add(&rows);
+        tally.add(&rows);
+    }
+    Ok((contest, tally))
+}

@@ -1,0 +1,51 @@
+//! A request as a shell command, ready to paste.
+
+use rufous_job::{Element, Method, Plan};
+
+/// Secrets show as shell variables: the job's own, or a name to fill in where it wrote the value itself.
+pub fn curl_command(plan: &Plan, element: Element) -> String {
+    let request = plan.request(element, None);
+    let replica = &plan.service.targets[request.target].replicas[0];
+    let quote = |text: &str| {
+        let mut quoted = format!("'{}'", text.replace('\'', r"'\''"));
+        // Only the job's own variables expand, and only if no query spells one out.
+        let is_typed = |marker: &str| {
+            let query = &plan.queries[element.query as usize];
+            [&query.text, &query.id]
+                .into_iter()
+                .chain(&query.columns)
+                .any(|text| text.contains(marker))
+        };
+        for name in plan.secrets.iter().filter(|name| !is_typed(&format!("${{{name}}}"))) {
+            let variable = format!("'\"${{{}}}\"'", name.replace("inline-", "SECRET_"));
+            quoted = quoted
+                .replace(&format!("${{{name}}}"), &variable)
+                .replace(&format!("%24%7B{name}%7D"), &variable);
+        }
+        quoted.strip_suffix("\"''").map(|start| format!("{start}\"")).unwrap_or(quoted)
+    };
+
+    let mut words = vec![format!(
+        "curl -g {}",
+        quote(&format!("{}{}", replica.base(), request.path_and_query))
+    )];
+    match (request.method, &request.body) {
+        (Method::Get, Some(_)) => words.push("-X GET".to_owned()),
+        (Method::Post, None) => words.push("-X POST".to_owned()),
+        _ => {}
+    }
+    if let Some((user, password)) = &replica.basic_auth {
+        words.push(format!(
+            "-u {}",
+            quote(&format!("{}:{}", user.fill_secrets(None), password.fill_secrets(None)))
+        ));
+    }
+    words.extend(
+        request
+            .headers
+            .iter()
+            .map(|(name, value)| format!("-H {}", quote(&format!("{name}: {value}")))),
+    );
+    words.extend(request.body.iter().map(|body| format!("--data-raw {}", quote(body))));
+    words.join(" \\\n  ")
+}

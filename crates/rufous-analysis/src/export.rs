@@ -1,0 +1,132 @@
+//! Rows for other tools: JSON lines, CSV, and one setting's rankings as a TREC run.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+use rufous_job::Plan;
+use rufous_store::Row;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One query under one setting.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ResultRow {
+    /// The query's text.
+    pub query: String,
+    /// The query's id; its text where it has none.
+    pub query_id: String,
+    /// Each axis's value, as text.
+    pub params: Map<String, Value>,
+    /// Each metric's value, or null where it could not be computed.
+    pub metrics: Map<String, Value>,
+    /// Why the request failed, such as `TIMEOUT`.
+    pub failure: Option<String>,
+    /// The ranked ids, where they were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids: Option<Vec<String>>,
+}
+
+pub fn result_row(plan: &Plan, row: &Row) -> ResultRow {
+    let query = &plan.queries[row.element.query as usize];
+    ResultRow {
+        query: query.text.clone(),
+        query_id: query.id.clone(),
+        params: crate::best::params(plan, row.element.setting),
+        metrics: plan
+            .metrics
+            .iter()
+            .zip(&row.scores)
+            .map(|(metric, score)| (metric.name.clone(), score.ok().into()))
+            .collect(),
+        failure: row.failure.as_ref().map(|failure| failure.reason.clone()),
+        ids: row.fetched.as_ref().map(|fetched| fetched.ranking.ids().map(str::to_owned).collect()),
+    }
+}
+
+pub fn write_json_lines(plan: &Plan, rows: &[Row], out: &mut impl Write) -> io::Result<()> {
+    for row in rows {
+        serde_json::to_writer(&mut *out, &result_row(plan, row))?;
+        out.write_all(b"\n")?;
+    }
+    Ok(())
+}
+
+/// Text that a spreadsheet would run gets a `'` in front; so does text that already starts so, to read back.
+fn text_cell(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r']);
+    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite) && !text.starts_with('+');
+    if is_formula && !is_number { format!("'{text}").into() } else { text.into() }
+}
+
+fn write_records(
+    records: impl Iterator<Item = Vec<String>>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for record in records {
+        writer.write_record(record.iter().map(|cell| text_cell(cell).into_owned()))?;
+    }
+    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
+}
+
+pub fn write_csv_header(plan: &Plan, out: &mut impl Write) -> io::Result<()> {
+    let metrics = || plan.metrics.iter().map(|metric| metric.name.clone());
+    let is_taken = |name: &str| {
+        ["query", "queryId", "failure"].contains(&name) || metrics().any(|metric| metric == name)
+    };
+    let axes = plan.grid.axes.iter().map(|axis| {
+        if is_taken(&axis.name) { format!("params.{}", axis.name) } else { axis.name.clone() }
+    });
+    let header = ["query", "queryId"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(axes)
+        .chain(metrics())
+        .chain(["failure".to_owned()]);
+    write_records([header.collect()].into_iter(), out)
+}
+
+pub fn write_csv(plan: &Plan, rows: &[Row], out: &mut impl Write) -> io::Result<()> {
+    let record = |row: &Row| {
+        let query = &plan.queries[row.element.query as usize];
+        let mut record = vec![query.text.clone(), query.id.clone()];
+        record.extend(plan.grid.params(row.element.setting).map(|(_, value)| value.to_owned()));
+        record.extend(
+            row.scores.iter().map(|score| score.map(|value| value.to_string()).unwrap_or_default()),
+        );
+        record.push(row.failure.as_ref().map(|failure| failure.reason.clone()).unwrap_or_default());
+        record
+    };
+    write_records(rows.iter().map(record), out)
+}
+
+/// The format has no quoting, so white space in a name becomes `%20` and the like.
+pub fn trec_word(text: &str) -> String {
+    let escape =
+        |c: char| c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
+    text.chars()
+        .map(|c| if c.is_whitespace() || c.is_control() { escape(c) } else { c.to_string() })
+        .collect()
+}
+
+/// Scores fall strictly, since scorers sort by them. A repeated or missing id keeps its rank under a filler.
+pub fn write_trec_run(plan: &Plan, row: &Row, out: &mut impl Write) -> io::Result<()> {
+    let Some(fetched) = &row.fetched else { return Ok(()) };
+    let query = &plan.queries[row.element.query as usize];
+    let (query, name) =
+        (trec_word(query.judged_as.as_ref().unwrap_or(&query.id)), trec_word(&plan.name));
+    let mut seen = HashSet::new();
+    for (rank, id) in (1..).zip(fetched.ranking.ids()) {
+        let id = if !id.is_empty() && seen.insert(id) {
+            trec_word(id)
+        } else {
+            format!("rufous-filler-{rank}")
+        };
+        writeln!(out, "{query} Q0 {id} {rank} {} {name}", fetched.ranking.len() + 1 - rank)?;
+    }
+    Ok(())
+}

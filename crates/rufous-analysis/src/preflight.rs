@@ -1,0 +1,204 @@
+//! A job's first elements, chosen so that they show whether the rest is worth asking for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rufous_client::Ranking;
+use rufous_job::{Element, Plan};
+use rufous_metrics::Judgements;
+use rufous_store::{Row, Tally};
+
+/// The elements of the first round, which shows whether the service answers at all.
+pub(crate) const CONTACT: usize = 8;
+const QUERIES: usize = 100;
+const COMPARISONS_PER_AXIS: usize = 12;
+/// With this many queries and no judged hit, chance is no explanation.
+const ENOUGH_QUERIES: usize = 20;
+
+/// Queries from all over the list, judged ones if there are any, each under a setting of its own.
+fn spread(plan: &Plan) -> Vec<Element> {
+    let mut queries: Vec<u32> = (0..)
+        .zip(&plan.queries)
+        .filter(|(_, query)| query.judged_as.is_some())
+        .map(|(index, _)| index)
+        .collect();
+    if queries.is_empty() {
+        queries.extend(0..plan.queries.len() as u32);
+    }
+    let distinct = queries.len().min(QUERIES);
+    let element = |turn: usize| {
+        let scattered = (turn as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let setting = ((u128::from(scattered) * u128::from(plan.grid.points())) >> 64) as u64;
+        Element { query: queries[turn % distinct * queries.len() / distinct], setting }
+    };
+    (0..distinct.max(COMPARISONS_PER_AXIS)).map(element).collect()
+}
+
+/// Pairs of elements that differ in one axis only, and there by half its length or more.
+fn comparisons(plan: &Plan, axis: usize) -> Vec<(Element, Element)> {
+    let count = plan.grid.axes[axis].values.len();
+    let pair = |element: Element| {
+        let far = if plan.grid.position(element.setting, axis) < count / 2 { count - 1 } else { 0 };
+        let other = Element { setting: plan.grid.moved(element.setting, axis, far), ..element };
+        (element.min(other), element.max(other))
+    };
+    let mut pairs: Vec<_> = spread(plan)
+        .into_iter()
+        .take(COMPARISONS_PER_AXIS)
+        .map(pair)
+        .filter(|(a, b)| a != b)
+        .collect();
+    pairs.sort();
+    pairs.dedup();
+    pairs
+}
+
+/// All elements of the two preflight rounds, each once.
+pub(crate) fn sample(plan: &Plan) -> Vec<Element> {
+    let compared = (0..plan.grid.axes.len())
+        .flat_map(|axis| comparisons(plan, axis))
+        .flat_map(|(a, b)| [a, b]);
+    let mut seen = HashSet::new();
+    spread(plan).into_iter().chain(compared).filter(|element| seen.insert(*element)).collect()
+}
+
+/// Why the job should stop, if nothing was answered. `is_first` spares refusals that other settings may not meet.
+pub(crate) fn check_answers(plan: &Plan, rows: &[Row], is_first: bool) -> Option<String> {
+    let mut by_target: BTreeMap<usize, Vec<Row>> = BTreeMap::new();
+    rows.iter().for_each(|row| {
+        by_target.entry(plan.target(row.element.setting)).or_default().push(row.clone())
+    });
+    let is_unreachable = |tally: &Tally| {
+        tally.scored == 0
+            && tally.failures.keys().all(|reason| reason == "CONNECT" || reason == "TLS")
+    };
+    let tally = by_target
+        .values()
+        .map(|rows| Tally::of(rows))
+        .find(is_unreachable)
+        .unwrap_or_else(|| Tally::of(rows));
+    let (reason, failure) = tally
+        .failures
+        .iter()
+        .max_by_key(|(_, failure)| failure.count)
+        .filter(|_| tally.scored == 0)?;
+    if is_first && tally.failures.keys().any(|reason| reason == "HTTP_400" || reason == "HTTP_422")
+    {
+        return None;
+    }
+    let ids = plan.service.response.describe_ids();
+    let (cause, fix) = match reason.as_str() {
+        "CONNECT" => (
+            "the service cannot be reached".to_owned(),
+            "start it, or correct its address (--connection replaces the job's)",
+        ),
+        "TLS" => (
+            "no trusted connection could be made".to_owned(),
+            "for a private CA, name its certificate in `caFile` or SSL_CERT_FILE",
+        ),
+        "TIMEOUT" => (
+            "the service does not answer in time".to_owned(),
+            "check that it is healthy, or allow an element more time",
+        ),
+        "HTTP_401" | "HTTP_403" => (
+            "the service refuses the credentials".to_owned(),
+            "check `auth`, or the Authorization header",
+        ),
+        "NO_HIT_LIST" | "NO_IDS" => {
+            (format!("the selector {ids} matches nothing"), "correct `engine`, `idField` or `ids`")
+        }
+        _ => (
+            "the service gives no usable answer".to_owned(),
+            "`rufous check JOB --probe` shows one request and its answer",
+        ),
+    };
+    Some(format!(
+        "{cause}: all of the first {} elements failed, with {reason}\n  {}\n  fix: {fix}",
+        tally.failed(),
+        failure.example
+    ))
+}
+
+/// Whether the hits and the judgements have to do with each other. An error stops the job.
+pub(crate) fn check_hits(
+    plan: &Plan,
+    rows: &[Row],
+    judgements: &Judgements,
+) -> Result<Option<String>, String> {
+    let rankings =
+        || rows.iter().filter_map(|row| Some((row.element.query, &row.fetched.as_ref()?.ranking)));
+    if rankings().next().is_none()
+        || !plan.metrics.iter().any(|metric| metric.formula.needs_judgements())
+    {
+        return Ok(None);
+    }
+    if rankings().all(|(_, ranking)| ranking.is_empty()) {
+        let (count, ids) = (rankings().count(), plan.service.response.describe_ids());
+        let problem = format!("none of the first {count} responses has a hit at {ids}");
+        // Where the sample was the whole job there is no request left to save.
+        return if rows.len() as u64 == plan.elements() {
+            Ok(Some(problem))
+        } else {
+            Err(format!("{problem}\n  fix: check the selector, the index and the query parameter"))
+        };
+    }
+
+    let judged = || {
+        rankings().filter_map(|(query, ranking)| {
+            Some((
+                query,
+                judgements.query(plan.queries[query as usize].judged_as.as_ref()?)?,
+                ranking,
+            ))
+        })
+    };
+    if judged()
+        .any(|(_, query, ranking)| ranking.ids().any(|id| judgements.grade(query, id).is_some()))
+    {
+        return Ok(None);
+    }
+    let first_id = |ranking: &Ranking| ranking.ids().find(|id| !id.is_empty()).map(str::to_owned);
+    let example = judged().find_map(|(query, at, ranking)| {
+        Some((query, first_id(ranking)?, judgements.judged(at).next()?.0))
+    });
+    let Some((query, served, wanted)) = example else { return Ok(None) };
+    let problem = format!(
+        "no id in the first {} responses is judged for its query: for {:?} the service returns {served:?}, and {} has {wanted:?}",
+        rankings().count(),
+        plan.queries[query as usize].text,
+        plan.judgements.file,
+    );
+    let served: HashSet<&str> = rankings().flat_map(|(_, ranking)| ranking.ids()).collect();
+    if !(0..judgements.queries().len())
+        .any(|query| judgements.judged(query).any(|(id, _)| served.contains(id)))
+    {
+        return Err(format!(
+            "{problem}\n  fix: select the field that holds the judged ids, with `idField` or `ids`"
+        ));
+    }
+    if judged().map(|(query, ..)| query).collect::<HashSet<_>>().len() >= ENOUGH_QUERIES {
+        return Err(format!(
+            "{problem}\n  fix: check that the queries and the judgements use the same query ids"
+        ));
+    }
+    Ok(Some(problem))
+}
+
+/// A warning for each axis that changed no ranking.
+pub(crate) fn check_axes(plan: &Plan, rows: &[Row]) -> Vec<String> {
+    let fetched = |element| {
+        rows.binary_search_by_key(&element, |row| row.element)
+            .ok()
+            .and_then(|at| rows[at].fetched.as_ref())
+    };
+    let warning = |axis: usize| {
+        let pairs = comparisons(plan, axis)
+            .into_iter()
+            .filter_map(|(a, b)| Some((&fetched(a)?.ranking, &fetched(b)?.ranking)));
+        let pairs: Vec<_> = pairs.filter(|(a, b)| !a.is_empty() || !b.is_empty()).collect();
+        (!pairs.is_empty() && pairs.iter().all(|(a, b)| a.ids().eq(b.ids()))).then(|| {
+            let (name, count) = (&plan.grid.axes[axis].name, pairs.len());
+            format!("the axis `{name}` changed no ranking in {count} comparisons of distant values; check that the service reads it")
+        })
+    };
+    (0..plan.grid.axes.len()).filter_map(warning).collect()
+}

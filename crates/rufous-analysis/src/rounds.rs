@@ -1,0 +1,122 @@
+//! What a run does next, decided from its journal and parts alone, so that a resumed run decides the same.
+
+use std::sync::Arc;
+
+use rufous_job::Element;
+use rufous_metrics::Judgements;
+use rufous_store::{Detail, Round, RoundKind, Row, Run, Work};
+
+use crate::preflight::{CONTACT, check_answers, check_axes, check_hits, sample};
+use crate::{AnalysisError, stored_judgements};
+
+pub enum Next {
+    Round {
+        round: Round,
+        warnings: Vec<String>,
+    },
+    /// The first requests show that the job is pointless, for this reason.
+    Stop(String),
+    Finish,
+}
+
+fn round(kind: RoundKind, work: Work) -> Next {
+    Next::Round { round: Round { kind, work }, warnings: Vec::new() }
+}
+
+/// The round that starts a run, and restarts one that its preflight stopped.
+pub fn first_round(run: &Run) -> Next {
+    round(RoundKind::Contact, Work::List(sample(&run.plan).into_iter().take(CONTACT).collect()))
+}
+
+/// Follows a round whose batches are all committed. `judgements` spare reading them from the store.
+pub async fn next_round(
+    run: &Run,
+    judgements: Option<Arc<Judgements>>,
+) -> Result<Next, AnalysisError> {
+    let plan = &run.plan;
+    let Some(last) = run.history.rounds.last() else { return Ok(first_round(run)) };
+    let stop = |reason: String| {
+        Next::Stop(format!("{reason}\n  (--no-preflight runs the job all the same)"))
+    };
+    match last.kind {
+        RoundKind::Contact => Ok(match check_answers(plan, &all_rows(run).await?, true) {
+            Some(reason) if plan.preflight => stop(reason),
+            _ => round(
+                RoundKind::Sample,
+                Work::List(sample(plan).into_iter().skip(CONTACT).collect()),
+            ),
+        }),
+        RoundKind::Sample => {
+            let rows = all_rows(run).await?;
+            let judgements = match judgements {
+                Some(judgements) => judgements,
+                None => stored_judgements(run).await?,
+            };
+            let mut warnings = match check_answers(plan, &rows, false)
+                .map_or_else(|| check_hits(plan, &rows, &judgements), Err)
+            {
+                Err(reason) if plan.preflight => return Ok(stop(reason)),
+                Err(reason) => vec![reason],
+                Ok(warning) => Vec::from_iter(warning),
+            };
+            warnings.extend(check_axes(plan, &rows));
+            let work = match rows.len() as u64 == plan.elements() {
+                true => Work::List(Vec::new()),
+                false => Work::GridExcept(rows.iter().map(|row| row.element).collect()),
+            };
+            Ok(Next::Round { round: Round { kind: RoundKind::Main, work }, warnings })
+        }
+        RoundKind::Main if plan.limits.retries > 0 => retry(run, |passing| passing).await,
+        RoundKind::Main | RoundKind::Retry => Ok(Next::Finish),
+    }
+}
+
+/// A round of every element that has failed, whatever the reason.
+pub async fn retry_failed(run: &Run) -> Result<Next, AnalysisError> {
+    retry(run, |_| true).await
+}
+
+async fn retry(run: &Run, is_worth_it: fn(passing: bool) -> bool) -> Result<Next, AnalysisError> {
+    let mut elements: Vec<Element> = Vec::new();
+    if run.history.commits.iter().any(|commit| commit.tally.failed() > 0) {
+        let mut scan = run.scan(Detail::Scores);
+        while let Some(rows) = scan.next().await? {
+            let failed = rows.iter().filter(|row| {
+                row.failure.as_ref().is_some_and(|failure| is_worth_it(failure.passing))
+            });
+            elements.extend(failed.map(|row| row.element));
+        }
+    }
+    Ok(if elements.is_empty() {
+        Next::Finish
+    } else {
+        round(RoundKind::Retry, Work::List(elements))
+    })
+}
+
+/// For each target, an element that it has answered.
+pub async fn known_good(run: &Run) -> Result<Vec<Element>, AnalysisError> {
+    let mut by_target = std::collections::BTreeMap::new();
+    let is_preflight = |round: u32| {
+        matches!(run.history.rounds[round as usize].kind, RoundKind::Contact | RoundKind::Sample)
+    };
+    for commit in run.history.commits.iter().take_while(|commit| is_preflight(commit.round)) {
+        if by_target.len() < run.plan.service.targets.len() {
+            let rows = run.read_part(&commit.part, Detail::Scores).await?;
+            by_target.extend(
+                rows.iter()
+                    .filter(|row| row.failure.is_none())
+                    .map(|row| (run.plan.target(row.element.setting), row.element)),
+            );
+        }
+    }
+    Ok(by_target.into_values().collect())
+}
+
+async fn all_rows(run: &Run) -> Result<Vec<Row>, AnalysisError> {
+    let (mut scan, mut all) = (run.scan(Detail::Rankings), Vec::new());
+    while let Some(rows) = scan.next().await? {
+        all.extend(rows);
+    }
+    Ok(all)
+}

@@ -1,0 +1,118 @@
+//! From a ranking to an element's row.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rufous_job::readers::read_judgements;
+use rufous_job::{Element, Formula, Plan};
+use rufous_metrics::{Calculation, Judgements, Score, Scorer, Scratch, Unscored};
+use rufous_store::{Fetched, Row, Run};
+
+use crate::AnalysisError;
+
+/// A metric of your own. Higher values are better.
+pub trait CustomMetric: Send + Sync + 'static {
+    /// Must give the same value for the same hits on every node. `None` leaves the element unscored.
+    fn score(&self, hits: &Hits<'_>) -> Option<f64>;
+}
+
+impl<F: Fn(&Hits<'_>) -> Option<f64> + Send + Sync + 'static> CustomMetric for F {
+    fn score(&self, hits: &Hits<'_>) -> Option<f64> {
+        self(hits)
+    }
+}
+
+/// One query's ranking, as a [`CustomMetric`] sees it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Hits<'a> {
+    /// The query's text.
+    pub query: &'a str,
+    /// In the order served. A hit without an id has an empty one.
+    pub ids: Vec<&'a str>,
+    /// Beside each id, its grade if it is judged.
+    pub grades: Vec<Option<f64>>,
+}
+
+pub type Plugins = BTreeMap<String, Arc<dyn CustomMetric>>;
+
+/// The judgements that a run was started with.
+pub async fn stored_judgements(run: &Run) -> Result<Arc<Judgements>, AnalysisError> {
+    let (bytes, plan) = (run.judgement_bytes().await?, run.plan.clone());
+    // A large file takes seconds, which would hold up heartbeats.
+    let read = tokio::task::spawn_blocking(move || {
+        read_judgements(&plan.judgements.file, &bytes, &plan.judgements.options)
+    });
+    Ok(Arc::new(read.await.expect("readers do not panic")?.judgements))
+}
+
+pub struct RowScorer {
+    plan: Arc<Plan>,
+    ranked: Scorer,
+    /// Each query's place in the judgements.
+    judged: Vec<Option<usize>>,
+    plugins: Plugins,
+}
+
+impl RowScorer {
+    pub fn new(
+        plan: Arc<Plan>,
+        judgements: Arc<Judgements>,
+        plugins: &Plugins,
+    ) -> Result<Self, String> {
+        if let Some(missing) = plan.plugins().find(|name| !plugins.contains_key(*name)) {
+            return Err(format!("this node has no metric called `{missing}`"));
+        }
+        let judged =
+            plan.queries.iter().map(|query| judgements.query(query.judged_as.as_ref()?)).collect();
+        let ranked = Scorer::new(plan.ranked_metrics(), &plan.scoring, judgements)
+            .map_err(|error| error.to_string())?;
+        Ok(Self { plan, ranked, judged, plugins: plugins.clone() })
+    }
+
+    pub fn row(&self, element: Element, fetched: &Arc<Fetched>, scratch: &mut Scratch) -> Row {
+        let (ranking, judged) = (&fetched.ranking, self.judged[element.query as usize]);
+        let mut scores = Vec::with_capacity(self.plan.metrics.len());
+        self.ranked.score(judged, ranking.ids(), scratch, &mut scores);
+        for (index, metric) in self.plan.metrics.iter().enumerate() {
+            let score: Score = match &metric.formula {
+                Formula::Ranked(_) => continue,
+                Formula::Selected { calculation, value, .. } => {
+                    let selected = value.and_then(|value| ranking.value(value));
+                    let score = selected.and_then(|selected| match calculation {
+                        Calculation::Identity => {
+                            selected.as_number().filter(|number| number.is_finite()).map(Ok)
+                        }
+                        _ => selected.as_flags().map(|flags| calculation.of_flags(flags)),
+                    });
+                    score.unwrap_or(Err(Unscored::MISSING_DATA_KEY))
+                }
+                Formula::Plugin(name) => {
+                    let grades = ranking
+                        .ids()
+                        .map(|id| self.ranked.judgements().grade(judged?, id))
+                        .collect();
+                    let hits = Hits {
+                        query: &self.plan.queries[element.query as usize].text,
+                        ids: ranking.ids().collect(),
+                        grades,
+                    };
+                    self.plugins[name]
+                        .score(&hits)
+                        .filter(|value| value.is_finite())
+                        .ok_or(Unscored::PLUGIN_FAILED)
+                }
+            };
+            scores.insert(index, score);
+        }
+        let tagged =
+            self.plan.result_files.as_ref().and_then(|files| ranking.list_len(files.length_of()?));
+        Row {
+            element,
+            failure: None,
+            scores,
+            tag_length: tagged.map(|length| length as u32),
+            fetched: Some(fetched.clone()),
+        }
+    }
+}
