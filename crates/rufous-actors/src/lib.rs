@@ -1,1 +1,15 @@
 //! The supervision tree that runs jobs.
+
+mod coordinator;
+mod job_manager;
+pub mod messages;
+mod node;
+mod protocol;
+mod report;
+mod scheduler;
+mod supervision;
+mod timer;
+mod worker;
+
+pub use node::{Error, Node, NodeBuilder};
+pub use report::{JobId, JobReport, MetricReport, NodeReport};

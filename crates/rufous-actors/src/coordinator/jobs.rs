@@ -1,0 +1,115 @@
+//! Starting, restarting and releasing jobs.
+
+use std::sync::Arc;
+
+use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef};
+use rufous_job::Plan;
+use rufous_metrics::Judgements;
+use rufous_store::Status;
+use tokio::sync::watch;
+
+use super::{Coordinator, CoordinatorMessage, RunningJob, State};
+use crate::job_manager::{JobManager, Launch};
+use crate::protocol::{JobKey, Permits, ToWorker};
+use crate::report::JobReport;
+use crate::scheduler::{Event, JobNeeds};
+
+const MAX_MANAGER_RESTARTS: u32 = 3;
+/// Older jobs are only in the store.
+pub(crate) const REMEMBERED_JOBS: usize = 200;
+
+fn needs(plan: &Plan) -> JobNeeds {
+    let (origins, in_flight) = (plan.origins(), u64::from(plan.limits.in_flight()));
+    let batch_size = plan.elements().div_ceil(plan.batch_count());
+    JobNeeds {
+        limit: Permits {
+            in_flight,
+            rate: plan
+                .limits
+                .requests_per_second
+                .map_or(Permits::UNLIMITED, |rate| (rate * 1e6) as u64),
+        },
+        plugins: plan.plugins().map(str::to_owned).collect(),
+        // Enough to use every permit, and one more to do so while a batch is written.
+        batches_per_worker: (in_flight * origins.len() as u64).div_ceil(batch_size) as usize + 1,
+        batches_at_once: plan.limits.batches_at_once.map_or(usize::MAX, |most| most as usize),
+        origins,
+    }
+}
+
+impl Coordinator {
+    pub(super) async fn launch(
+        &self,
+        myself: &ActorRef<CoordinatorMessage>,
+        launch: Launch,
+        judgements: Option<Arc<Judgements>>,
+        restarts: u32,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        state.next_key += 1;
+        let key = state.next_key;
+        let manager = JobManager {
+            key,
+            launch: launch.clone(),
+            coordinator: myself.clone(),
+            fault_hook: self.setup.fault_hook.clone(),
+        };
+        let (manager, _) =
+            Actor::spawn_linked(None, manager, judgements, myself.get_cell()).await?;
+        state.schedule(Event::JobAdded(key, needs(&launch.run.plan)));
+        let (opened_on, stalled_on, setbacks) = Default::default();
+        state.running.insert(
+            key,
+            RunningJob { launch, manager, restarts, offer: None, opened_on, stalled_on, setbacks },
+        );
+        Ok(())
+    }
+
+    /// A JobManager that panicked starts again from its journal, as after a crash of the process.
+    pub(super) async fn manager_ended(
+        &self,
+        myself: &ActorRef<CoordinatorMessage>,
+        manager: ActorId,
+        cause: Option<String>,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let Some(key) = state
+            .running
+            .iter()
+            .find(|(_, job)| job.manager.get_id() == manager)
+            .map(|(key, _)| *key)
+        else {
+            return Ok(());
+        };
+        state.release(key);
+        let (Some(job), Some(cause)) = (state.running.remove(&key), cause) else { return Ok(()) };
+        tracing::warn!(job = job.launch.run.plan.name, cause, "a job manager panicked");
+        if job.restarts < MAX_MANAGER_RESTARTS {
+            return self.launch(myself, job.launch, None, job.restarts + 1, state).await;
+        }
+        job.launch.report.send_modify(|report| {
+            (report.status, report.message) =
+                (Status::Failed, Some(format!("the job's manager keeps panicking: {cause}")))
+        });
+        Ok(())
+    }
+}
+
+impl State {
+    pub(super) fn remember(&mut self, report: watch::Receiver<JobReport>) {
+        let id = report.borrow().id.clone();
+        self.reports.retain(|other| other.borrow().id != id);
+        self.reports.push(report);
+        if self.reports.len() > REMEMBERED_JOBS
+            && let Some(oldest) = self.reports.iter().position(|report| report.borrow().has_ended())
+        {
+            self.reports.remove(oldest);
+        }
+    }
+
+    pub(super) fn release(&mut self, key: JobKey) {
+        self.schedule(Event::JobRemoved(key));
+        let opened_on = self.running.get_mut(&key).map(|job| std::mem::take(&mut job.opened_on));
+        opened_on.into_iter().flatten().for_each(|worker| self.send(worker, ToWorker::Close(key)));
+    }
+}

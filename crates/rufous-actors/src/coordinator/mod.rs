@@ -1,0 +1,233 @@
+//! The root of the tree: it supervises JobManagers, knows the workers, and carries out the scheduler's commands.
+
+mod attempts;
+mod jobs;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, RpcReplyPort, SupervisionEvent};
+use rufous_job::Element;
+use rufous_metrics::Judgements;
+use rufous_store::{Ending, Failed, PartRef, Round, Status};
+use tokio::sync::watch;
+
+use crate::job_manager::{JobMessage, Launch};
+use crate::protocol::{FromWorker, Health, JobKey, Sender, ToWorker, WorkerId};
+use crate::report::{JobId, JobReport, NodeReport};
+use crate::scheduler::{Event, Scheduler};
+use crate::timer::Timer;
+use crate::worker::{Lease, Worker, WorkerMessage, WorkerSetup};
+
+const TICK: Duration = Duration::from_millis(500);
+
+pub(crate) struct Coordinator {
+    pub setup: Arc<WorkerSetup>,
+    pub has_local_worker: bool,
+}
+
+pub(crate) enum CoordinatorMessage {
+    Launch(Box<Launch>, Option<Arc<Judgements>>),
+    Cancel(JobId),
+    Jobs(RpcReplyPort<Vec<watch::Receiver<JobReport>>>),
+    Nodes(RpcReplyPort<Vec<NodeReport>>),
+    Round(JobKey, RoundOffer, BTreeSet<u64>),
+    /// The job needs no more batches.
+    Release(JobKey),
+    WorkerJoined(WorkerId, NodeReport, Sender<ToWorker>),
+    WorkerLost(WorkerId),
+    FromWorker(WorkerId, FromWorker),
+    Tick,
+}
+
+impl ractor::Message for CoordinatorMessage {}
+
+pub(crate) struct RoundOffer {
+    pub epoch: u32,
+    pub number: u32,
+    pub round: Round,
+    pub known_good: Vec<Element>,
+}
+
+pub(crate) fn new_worker_id() -> WorkerId {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+pub(crate) struct State {
+    scheduler: Scheduler,
+    started: Instant,
+    workers: BTreeMap<WorkerId, Member>,
+    local_worker: Option<(ActorId, WorkerId)>,
+    running: BTreeMap<JobKey, RunningJob>,
+    next_key: JobKey,
+    /// Running and ended, oldest first.
+    reports: Vec<watch::Receiver<JobReport>>,
+    _tick: Timer,
+}
+
+struct Member {
+    about: NodeReport,
+    send: Sender<ToWorker>,
+}
+
+struct RunningJob {
+    launch: Launch,
+    manager: ActorRef<JobMessage>,
+    restarts: u32,
+    offer: Option<RoundOffer>,
+    opened_on: BTreeSet<WorkerId>,
+    stalled_on: BTreeSet<WorkerId>,
+    /// What earlier attempts at the open batches have left.
+    setbacks: HashMap<u64, Setback>,
+}
+
+#[derive(Default)]
+struct Setback {
+    salvage: Option<PartRef>,
+    failure: Option<Failed>,
+}
+
+impl Actor for Coordinator {
+    type Msg = CoordinatorMessage;
+    type State = State;
+    type Arguments = ();
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<CoordinatorMessage>,
+        (): (),
+    ) -> Result<State, ActorProcessingErr> {
+        let mut state = State {
+            scheduler: Scheduler::default(),
+            started: Instant::now(),
+            workers: BTreeMap::new(),
+            local_worker: None,
+            running: BTreeMap::new(),
+            next_key: 0,
+            reports: Vec::new(),
+            _tick: Timer::every(TICK, &myself, || CoordinatorMessage::Tick),
+        };
+        if self.has_local_worker {
+            self.start_local_worker(&myself, &mut state).await?;
+        }
+        Ok(state)
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<CoordinatorMessage>,
+        message: CoordinatorMessage,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match message {
+            CoordinatorMessage::Launch(launch, judgements) => {
+                state.remember(launch.report.subscribe());
+                if !launch.report.borrow().has_ended() {
+                    self.launch(&myself, *launch, judgements, 0, state).await?;
+                }
+            }
+            CoordinatorMessage::Cancel(id) => {
+                for job in state.running.values().filter(|job| job.launch.report.borrow().id == id)
+                {
+                    let message = "the job was cancelled\n  what was committed is kept; --resume goes on from there".to_owned();
+                    _ = job.manager.cast(JobMessage::Stop(Ending {
+                        status: Status::Cancelled,
+                        message: Some(message),
+                    }));
+                }
+            }
+            CoordinatorMessage::Jobs(reply) => _ = reply.send(state.reports.clone()),
+            CoordinatorMessage::Nodes(reply) => {
+                let with_load = |(id, member): (&WorkerId, &Member)| NodeReport {
+                    batches: state.scheduler.load(*id),
+                    ..member.about.clone()
+                };
+                _ = reply.send(state.workers.iter().map(with_load).collect());
+            }
+            CoordinatorMessage::Round(key, offer, committed) => {
+                let Some(job) = state.running.get_mut(&key) else { return Ok(()) };
+                let (round, batches) =
+                    (offer.number, offer.round.work.batch_count(&job.launch.run.plan));
+                job.offer = Some(offer);
+                state.schedule(Event::RoundStarted { job: key, round, batches, committed });
+            }
+            CoordinatorMessage::Release(key) => state.release(key),
+            CoordinatorMessage::WorkerJoined(worker, about, send) => {
+                state.join(worker, about, send)
+            }
+            CoordinatorMessage::WorkerLost(worker) => state.lose(worker),
+            CoordinatorMessage::FromWorker(worker, message) => state.hear(worker, message),
+            CoordinatorMessage::Tick => state.schedule(Event::Tick),
+        }
+        Ok(())
+    }
+
+    async fn handle_supervisor_evt(
+        &self,
+        myself: ActorRef<CoordinatorMessage>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let Some((child, cause)) = crate::supervision::ended_child(event) else { return Ok(()) };
+        if let Some((_, worker)) = state.local_worker.take_if(|(actor, _)| *actor == child) {
+            tracing::warn!(cause, "the local worker stopped; its batches are run again");
+            state.lose(worker);
+            return self.start_local_worker(&myself, state).await;
+        }
+        self.manager_ended(&myself, child, cause, state).await
+    }
+}
+
+impl Coordinator {
+    async fn start_local_worker(
+        &self,
+        myself: &ActorRef<CoordinatorMessage>,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let (id, coordinator) = (new_worker_id(), myself.clone());
+        let report = Arc::new(move |message| {
+            _ = coordinator.cast(CoordinatorMessage::FromWorker(id, message))
+        });
+        let worker = Worker { setup: self.setup.clone(), lease: Lease::endless(), report };
+        let (worker, _) = Actor::spawn_linked(None, worker, (), myself.get_cell()).await?;
+        state.local_worker = Some((worker.get_id(), id));
+        state.join(
+            id,
+            self.setup.about("local"),
+            Arc::new(move |order| _ = worker.cast(WorkerMessage::Order(order))),
+        );
+        Ok(())
+    }
+}
+
+impl State {
+    fn join(&mut self, worker: WorkerId, about: NodeReport, send: Sender<ToWorker>) {
+        let event =
+            Event::WorkerJoined { worker, slots: about.slots, plugins: about.metrics.clone() };
+        self.workers.insert(worker, Member { about, send });
+        self.schedule(event);
+    }
+
+    fn lose(&mut self, worker: WorkerId) {
+        for job in self.running.keys().copied().collect::<Vec<_>>() {
+            self.hear(worker, FromWorker::Health { job, health: Health::default() });
+        }
+        self.workers.remove(&worker);
+        self.schedule(Event::WorkerLost(worker));
+    }
+
+    fn send(&self, worker: WorkerId, order: ToWorker) {
+        if let Some(member) = self.workers.get(&worker) {
+            (member.send)(order);
+        }
+    }
+
+    fn tell(&self, job: JobKey, message: JobMessage) {
+        if let Some(job) = self.running.get(&job) {
+            _ = job.manager.cast(message);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Adds a job's running attempts to what its journal already counts.
+
+use std::collections::BTreeMap;
+
+use rufous_store::{Commit, RoundKind, Row, Usage};
+
+use crate::protocol::{AttemptId, Counts};
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub attempts: BTreeMap<AttemptId, Attempt>,
+    /// Of attempts that have ended.
+    pub usage: Usage,
+    pub restarts: u64,
+    scored: u64,
+    failed: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Attempt {
+    pub counts: Counts,
+    pub rows: Vec<Row>,
+}
+
+impl Progress {
+    pub fn begin_round(&mut self, kind: RoundKind) {
+        if kind == RoundKind::Contact {
+            (self.scored, self.failed) = (0, 0);
+        }
+    }
+
+    pub fn commit(&mut self, kind: RoundKind, commit: &Commit) {
+        self.scored += commit.tally.scored;
+        self.failed = match kind {
+            RoundKind::Retry => self.failed.saturating_sub(commit.tally.scored),
+            _ => self.failed + commit.tally.failed(),
+        };
+    }
+
+    /// Ends an attempt. Where its rows are not kept, all that it sent has to be sent again.
+    pub fn end(&mut self, attempt: AttemptId, is_kept: bool) -> Vec<Row> {
+        let Attempt { counts, rows } = self.attempts.remove(&attempt).unwrap_or_default();
+        self.usage.requests += counts.sent;
+        self.usage.repeats += if is_kept { counts.repeats } else { counts.sent };
+        self.restarts += counts.restarts;
+        rows
+    }
+
+    fn running(&self, count: fn(&Counts) -> u64) -> u64 {
+        self.attempts.values().map(|attempt| count(&attempt.counts)).sum()
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage {
+            requests: self.usage.requests + self.running(|counts| counts.sent),
+            repeats: self.usage.repeats + self.running(|counts| counts.repeats),
+            ..self.usage
+        }
+    }
+
+    /// Elements scored and failed so far.
+    pub fn elements(&self, kind: Option<RoundKind>) -> (u64, u64) {
+        if kind == Some(RoundKind::Retry) {
+            return (self.scored, self.failed);
+        }
+        (
+            self.scored + self.running(|counts| counts.done - counts.failed),
+            self.failed + self.running(|counts| counts.failed),
+        )
+    }
+}

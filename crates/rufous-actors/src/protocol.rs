@@ -1,0 +1,133 @@
+//! What a coordinator and its workers tell each other, in one process or over the network.
+
+use std::sync::Arc;
+
+use rufous_job::{Element, Secrets};
+use rufous_store::{PartRef, RoundKind, Row, Tally, Work};
+use serde::{Deserialize, Serialize};
+
+/// A job, for as long as one JobManager runs it.
+pub(crate) type JobKey = u64;
+/// A worker, for as long as one connection to it lasts.
+pub(crate) type WorkerId = u64;
+
+/// Sends without waiting. A message to someone who has gone is dropped.
+pub(crate) type Sender<T> = Arc<dyn Fn(T) + Send + Sync>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct AttemptId {
+    pub job: JobKey,
+    pub round: u32,
+    pub batch: u64,
+    pub number: u32,
+}
+
+impl AttemptId {
+    pub fn part_name(self, epoch: u32) -> String {
+        format!("r{}-b{:06}-e{epoch}-a{}.part", self.round, self.batch, self.number)
+    }
+}
+
+/// A share of one origin's capacity.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Permits {
+    pub in_flight: u64,
+    /// Requests in a million seconds, so that shares add up exactly. `UNLIMITED` where there is no rate.
+    pub rate: u64,
+}
+
+impl Permits {
+    pub const UNLIMITED: u64 = u64::MAX;
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum ToWorker {
+    Open(Opening),
+    Start(Assignment),
+    Cancel(AttemptId),
+    /// One share for each of the plan's origins, in place of the last.
+    Grant {
+        job: JobKey,
+        serial: u64,
+        shares: Vec<Permits>,
+    },
+    Close(JobKey),
+}
+
+/// Where a worker finds a job. Plan and judgements come from the store.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Opening {
+    pub job: JobKey,
+    pub name: String,
+    pub run: String,
+    pub epoch: u32,
+    pub secrets: Secrets,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub attempt: AttemptId,
+    pub kind: RoundKind,
+    pub work: Work,
+    /// The rows that an attempt had finished when it ran out of time.
+    pub salvage: Option<PartRef>,
+    /// Elements that the service has answered, to probe it with.
+    pub known_good: Vec<Element>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum FromWorker {
+    Attempt(AttemptId, Report),
+    /// The worker now keeps within this grant.
+    Holds {
+        job: JobKey,
+        serial: u64,
+    },
+    Health {
+        job: JobKey,
+        health: Health,
+    },
+    /// It wants no more batches.
+    Draining,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Report {
+    Progress(Counts),
+    Rows(Vec<Row>),
+    Ended(Counts, Outcome),
+}
+
+/// An attempt's work since it began.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub done: u64,
+    pub failed: u64,
+    pub sent: u64,
+    pub repeats: u64,
+    pub restarts: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    Finished {
+        part: PartRef,
+        tally: Tally,
+    },
+    /// With a part, where the attempt got further than the one before it.
+    TimedOut(Option<PartRef>),
+    Crashed(String),
+    /// Handed back by a worker that is leaving, with any new rows.
+    Returned(Option<PartRef>),
+    /// The job cannot go on, as when the store fails.
+    Fatal(String),
+}
+
+/// The connections that are being rested.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Health {
+    /// Each one's address, and why.
+    pub down: Vec<(String, String)>,
+    /// Whether work waits because it has no connection left.
+    pub is_stalled: bool,
+}

@@ -1,0 +1,142 @@
+//! What callers learn about jobs and nodes. Progress bar, API and summary file all show the same snapshot.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use rufous_analysis::{Leaderboard, ResultRow};
+use rufous_store::{FailureCount, Run, Status};
+use serde::{Deserialize, Serialize};
+
+/// One run of one job: `<jobName>@<run>`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct JobId(String);
+
+impl JobId {
+    pub(crate) fn of(run: &Run) -> Self {
+        Self(format!("{}@{}", run.plan.name, run.id))
+    }
+}
+
+impl From<&str> for JobId {
+    fn from(id: &str) -> Self {
+        Self(id.to_owned())
+    }
+}
+
+impl fmt::Display for JobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Where a job stands, and once it has ended, what came of it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
+pub struct JobReport {
+    /// Names the job in later messages.
+    pub id: JobId,
+    /// The job's name.
+    pub job_name: String,
+    /// The run's folder.
+    pub results: String,
+    /// When the run began, in RFC 3339.
+    pub started_at: String,
+    /// Whether it runs, or how it ended.
+    pub status: Status,
+    /// Why it stopped short, or what it is waiting for.
+    pub message: Option<String>,
+    /// Queries times settings.
+    pub elements: u64,
+    /// Elements that have their ranking.
+    pub scored: u64,
+    /// Elements lost to errors.
+    pub failed: u64,
+    /// Requests really sent.
+    pub requests: u64,
+    /// Those of the requests that had been sent before.
+    pub repeats: u64,
+    /// Batches that are safe in the store.
+    pub batches: u64,
+    /// Actors and attempts that crashed or were lost, and whose work was done again.
+    pub restarts: u64,
+    /// Running time.
+    pub seconds: f64,
+    /// The failed elements, by reason.
+    pub failures: BTreeMap<String, FailureCount>,
+    /// What the user should look at.
+    pub warnings: Vec<String>,
+    /// The metrics as they were computed.
+    pub metrics: Vec<MetricReport>,
+    /// `standard`, or `kolibri` for Kolibri's old numbers.
+    pub formulas: String,
+    /// The top of the grading scale, which ERR rests on.
+    pub max_grade: f64,
+    /// The result files that the wrap-up wrote.
+    pub files: Vec<String>,
+    /// What a wrap-up that is an analysis found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub analysis: Option<serde_json::Value>,
+    /// The best settings, once the job has run to its end.
+    pub leaderboard: Option<Leaderboard>,
+    /// Every row in order, once a job with `expectResultsFromBatchCalculations: true` has ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Arc<Vec<ResultRow>>>,
+}
+
+/// One metric over all of a job's elements.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct MetricReport {
+    /// As it stands in results.
+    pub name: String,
+    /// Its formula in words, with the gains and threshold in use.
+    pub description: String,
+    /// How many elements have a value.
+    pub count: u64,
+    /// Their mean.
+    pub mean: Option<f64>,
+    /// Their least.
+    pub min: Option<f64>,
+    /// Their greatest.
+    pub max: Option<f64>,
+}
+
+/// A worker, as its coordinator sees it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
+pub struct NodeReport {
+    /// The name that it gave itself.
+    pub name: String,
+    /// How many batches it takes at once.
+    pub slots: usize,
+    /// How many it is running.
+    pub batches: usize,
+    /// The names of its custom metrics.
+    pub metrics: Vec<String>,
+    /// Whether it is leaving.
+    pub draining: bool,
+}
+
+impl JobReport {
+    pub(crate) fn new(run: &Run) -> Self {
+        Self {
+            id: JobId::of(run),
+            job_name: run.plan.name.clone(),
+            results: run.location(),
+            started_at: run.started_at.clone(),
+            elements: run.plan.elements(),
+            formulas: format!("{:?}", run.plan.scoring.formulas).to_lowercase(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether nothing more will happen unless the job is resumed.
+    pub fn has_ended(&self) -> bool {
+        self.status != Status::Running
+    }
+}

@@ -1,0 +1,370 @@
+//! Who runs which batch, with how many permits: events in, commands out, no sockets and no clock.
+
+mod permits;
+mod round;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use self::permits::Ledger;
+pub(crate) use self::round::MAX_FAILURES;
+use self::round::{Round, Running};
+use crate::protocol::{AttemptId, JobKey, Permits, WorkerId};
+
+#[derive(Debug, Clone)]
+pub(crate) enum Event {
+    WorkerJoined {
+        worker: WorkerId,
+        slots: usize,
+        plugins: Vec<String>,
+    },
+    WorkerDraining(WorkerId),
+    WorkerLost(WorkerId),
+    JobAdded(JobKey, JobNeeds),
+    /// Whether the job is waiting for its service, which a second attempt would not hasten.
+    JobStalled(JobKey, bool),
+    JobRemoved(JobKey),
+    RoundStarted {
+        job: JobKey,
+        round: u32,
+        batches: u64,
+        committed: BTreeSet<u64>,
+    },
+    Ended(AttemptId, End),
+    Holds {
+        worker: WorkerId,
+        job: JobKey,
+        serial: u64,
+    },
+    Tick,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct JobNeeds {
+    pub origins: Vec<String>,
+    pub limit: Permits,
+    pub plugins: Vec<String>,
+    /// As many as keep a worker's permits busy.
+    pub batches_per_worker: usize,
+    pub batches_at_once: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Finished,
+    /// It stopped short through no fault of the batch.
+    Unfinished,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Command {
+    Start(WorkerId, AttemptId),
+    /// The attempt is no longer needed.
+    Cancel(WorkerId, AttemptId),
+    /// The attempt went with its worker.
+    Lost(AttemptId),
+    Grant {
+        worker: WorkerId,
+        job: JobKey,
+        serial: u64,
+        shares: Vec<Permits>,
+    },
+    Commit(AttemptId),
+    /// This attempt was the batch's last.
+    GiveUp(AttemptId),
+}
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    workers: BTreeMap<WorkerId, Worker>,
+    /// Workers with a free slot, the least loaded first.
+    free: BTreeSet<(usize, WorkerId)>,
+    jobs: BTreeMap<JobKey, Job>,
+    ledger: Ledger,
+    starts: u64,
+    now: Duration,
+    commands: Vec<Command>,
+    #[cfg(test)]
+    skips_fencing: bool,
+}
+
+struct Worker {
+    slots: usize,
+    plugins: Vec<String>,
+    attempts: BTreeSet<AttemptId>,
+    has_suspect: bool,
+}
+
+struct Job {
+    needs: JobNeeds,
+    round: Round,
+    /// How many of its batches each worker runs.
+    holders: BTreeMap<WorkerId, usize>,
+    running: usize,
+    last_start: u64,
+    is_stalled: bool,
+}
+
+impl Scheduler {
+    /// `now` is the time since any fixed moment.
+    pub fn handle(&mut self, event: Event, now: Duration) -> Vec<Command> {
+        self.now = now;
+        match event {
+            Event::WorkerJoined { worker, slots, plugins } => {
+                self.workers.insert(
+                    worker,
+                    Worker { slots, plugins, attempts: BTreeSet::new(), has_suspect: false },
+                );
+                self.change_worker(worker, |_| {});
+            }
+            Event::WorkerDraining(worker) => self.change_worker(worker, |worker| worker.slots = 0),
+            Event::WorkerLost(worker) => self.lose(worker),
+            Event::JobAdded(job, needs) => {
+                self.ledger.add_job(job, needs.origins.clone(), needs.limit);
+                self.jobs.insert(
+                    job,
+                    Job {
+                        needs,
+                        round: Round::default(),
+                        holders: BTreeMap::new(),
+                        running: 0,
+                        last_start: 0,
+                        is_stalled: false,
+                    },
+                );
+            }
+            Event::JobStalled(job, is_stalled) => {
+                _ = self.jobs.entry(job).and_modify(|job| job.is_stalled = is_stalled)
+            }
+            Event::JobRemoved(job) => {
+                let open: Vec<_> = self
+                    .jobs
+                    .get(&job)
+                    .iter()
+                    .flat_map(|job| job.round.open.keys().copied())
+                    .collect();
+                open.into_iter().for_each(|batch| self.close(job, batch));
+                self.jobs.remove(&job);
+                self.ledger.remove_job(job);
+            }
+            Event::RoundStarted { job, round, batches, committed } => {
+                self.jobs
+                    .entry(job)
+                    .and_modify(|job| job.round = Round::new(round, batches, committed));
+            }
+            Event::Ended(attempt, end) => self.end(attempt, end),
+            Event::Holds { worker, job, serial } => self.ledger.confirm((job, worker), serial),
+            Event::Tick => self.copy_stragglers(),
+        }
+        while self.assign_one() {}
+        self.ledger.rebalance(&mut self.commands);
+        std::mem::take(&mut self.commands)
+    }
+
+    /// Whether this attempt may still become its batch's result.
+    pub fn is_current(&self, attempt: AttemptId) -> bool {
+        let round = self
+            .jobs
+            .get(&attempt.job)
+            .map(|job| &job.round)
+            .filter(|round| round.number == attempt.round);
+        round
+            .and_then(|round| round.open.get(&attempt.batch))
+            .is_some_and(|open| open.running.iter().any(|running| running.number == attempt.number))
+    }
+
+    pub fn load(&self, worker: WorkerId) -> usize {
+        self.workers.get(&worker).map_or(0, |worker| worker.attempts.len())
+    }
+
+    fn change_worker(&mut self, id: WorkerId, change: impl FnOnce(&mut Worker)) {
+        let Some(worker) = self.workers.get_mut(&id) else { return };
+        self.free.remove(&(worker.attempts.len(), id));
+        change(worker);
+        if worker.attempts.len() < worker.slots {
+            self.free.insert((worker.attempts.len(), id));
+        }
+    }
+
+    fn lose(&mut self, worker: WorkerId) {
+        self.change_worker(worker, |worker| worker.slots = 0);
+        for attempt in self.workers.remove(&worker).into_iter().flat_map(|worker| worker.attempts) {
+            self.commands.push(Command::Lost(attempt));
+            self.end(attempt, End::Failed);
+        }
+        self.ledger.lose_worker(worker);
+    }
+
+    fn end(&mut self, attempt: AttemptId, end: End) {
+        // The fence: word of an attempt that was lost, cancelled or beaten changes nothing.
+        if !self.is_current(attempt) {
+            #[cfg(test)]
+            if self.skips_fencing && end == End::Finished {
+                self.commands.push(Command::Commit(attempt));
+            }
+            return;
+        }
+        let round = &mut self.jobs.get_mut(&attempt.job).expect("it is current").round;
+        let open = round.open.get_mut(&attempt.batch).expect("it is current");
+        let running = open
+            .running
+            .extract_if(.., |running| running.number == attempt.number)
+            .next()
+            .expect("it is current");
+        open.failures += u32::from(end == End::Failed);
+        let verdict = match end {
+            End::Finished => {
+                round.note_duration(self.now.saturating_sub(running.since));
+                Some(Command::Commit(attempt))
+            }
+            _ if !open.running.is_empty() => None,
+            _ if open.failures >= MAX_FAILURES => Some(Command::GiveUp(attempt)),
+            _ => {
+                round.put_back(attempt.batch);
+                None
+            }
+        };
+        self.release(attempt, &running);
+        if let Some(command) = verdict {
+            self.close(attempt.job, attempt.batch);
+            self.commands.push(command);
+        }
+    }
+
+    /// Cancels whatever still runs of a batch, and forgets it.
+    fn close(&mut self, job: JobKey, batch: u64) {
+        let Some(round) = self.jobs.get_mut(&job).map(|job| &mut job.round) else { return };
+        let number = round.number;
+        for running in round.open.remove(&batch).into_iter().flat_map(|open| open.running) {
+            let attempt = AttemptId { job, round: number, batch, number: running.number };
+            self.release(attempt, &running);
+            self.commands.push(Command::Cancel(running.worker, attempt));
+        }
+    }
+
+    fn release(&mut self, attempt: AttemptId, running: &Running) {
+        self.change_worker(running.worker, |worker| {
+            worker.attempts.remove(&attempt);
+            worker.has_suspect &= !running.is_suspect;
+        });
+        let job = self.jobs.get_mut(&attempt.job).expect("its attempt was running");
+        job.running -= 1;
+        let held = job.holders.get_mut(&running.worker).expect("its attempt was running");
+        *held -= 1;
+        if *held == 0 {
+            job.holders.remove(&running.worker);
+            self.ledger.set_wanted((attempt.job, running.worker), false);
+        }
+    }
+
+    fn has_room(&self, job: JobKey) -> bool {
+        self.ledger.has_room(job, |job| self.jobs.get(&job).map_or(0, |job| job.holders.len()))
+    }
+
+    fn can_score(&self, worker: WorkerId, job: &Job) -> bool {
+        job.needs.plugins.iter().all(|plugin| self.workers[&worker].plugins.contains(plugin))
+    }
+
+    /// Starts one batch of the job that has least, if any can start.
+    fn assign_one(&mut self) -> bool {
+        let wants_more =
+            |job: &Job| job.round.has_waiting() && job.running < job.needs.batches_at_once;
+        let mut order: Vec<_> = self
+            .jobs
+            .iter()
+            .filter(|(_, job)| wants_more(job))
+            .map(|(key, job)| (job.running, job.last_start, *key))
+            .collect();
+        order.sort();
+        // Jobs that others shut out of an origin. Those others start nothing new, so that room comes free.
+        let mut shut_out: Vec<JobKey> = Vec::new();
+        for (.., key) in order {
+            let (job, has_room) = (&self.jobs[&key], self.has_room(key));
+            let is_behind = |other: &JobKey| {
+                let theirs = self.jobs[other].holders.len();
+                self.ledger.shares_origin(key, *other)
+                    && (theirs == 0 || theirs + 1 < job.holders.len())
+            };
+            if shut_out.iter().any(is_behind) {
+                continue;
+            }
+            if !has_room
+                && self
+                    .workers
+                    .keys()
+                    .any(|worker| !job.holders.contains_key(worker) && self.can_score(*worker, job))
+            {
+                shut_out.push(key);
+            }
+            let fits = |worker: &WorkerId| match job.holders.get(worker) {
+                Some(held) => *held < job.needs.batches_per_worker,
+                None => has_room && self.can_score(*worker, job),
+            };
+            let mut fitting = self.free.iter().map(|(_, worker)| *worker).filter(fits).peekable();
+            let first = fitting.peek().copied();
+            let Some(worker) = fitting.find(|worker| !self.workers[worker].has_suspect).or(first)
+            else {
+                continue;
+            };
+            let round = &mut self.jobs.get_mut(&key).expect("it was just read").round;
+            if let Some(batch) = round.take(!self.workers[&worker].has_suspect) {
+                self.start(key, batch, worker);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn start(&mut self, key: JobKey, batch: u64, worker: WorkerId) {
+        self.starts += 1;
+        let job = self.jobs.get_mut(&key).expect("the caller read it");
+        let open = job.round.open.entry(batch).or_default();
+        open.attempts += 1;
+        let (attempt, is_suspect) = (
+            AttemptId { job: key, round: job.round.number, batch, number: open.attempts },
+            open.is_suspect(),
+        );
+        open.was_copied |= !open.running.is_empty();
+        open.running.push(Running { number: attempt.number, worker, since: self.now, is_suspect });
+        (job.running, job.last_start) = (job.running + 1, self.starts);
+        let held = job.holders.entry(worker).or_default();
+        *held += 1;
+        if *held == 1 {
+            self.ledger.set_wanted((key, worker), true);
+        }
+        self.change_worker(worker, |worker| {
+            worker.attempts.insert(attempt);
+            worker.has_suspect |= is_suspect;
+        });
+        self.commands.push(Command::Start(worker, attempt));
+    }
+
+    /// Runs slow batches a second time on idle workers, while no other work wants the service's permits.
+    fn copy_stragglers(&mut self) {
+        for key in self.jobs.keys().copied().collect::<Vec<_>>() {
+            let is_wanted = self.jobs.iter().any(|(other, job)| {
+                job.round.has_waiting() && self.ledger.shares_origin(key, *other)
+            });
+            if is_wanted || self.jobs[&key].is_stalled || self.ledger.is_rate_limited(key) {
+                continue;
+            }
+            for batch in self.jobs[&key].round.stragglers(self.now) {
+                let job = &self.jobs[&key];
+                let idle = self
+                    .free
+                    .iter()
+                    .take_while(|(load, _)| *load == 0)
+                    .find(|(_, worker)| self.can_score(*worker, job));
+                match idle {
+                    Some(&(_, worker))
+                        if self.has_room(key) && job.running < job.needs.batches_at_once =>
+                    {
+                        self.start(key, batch, worker)
+                    }
+                    _ => break,
+                }
+            }
+        }
+    }
+}

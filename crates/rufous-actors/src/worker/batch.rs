@@ -1,0 +1,244 @@
+//! One attempt at one batch: it orders the requests, scores the answers and writes the part.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use foldhash::{HashMap, HashSet};
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use rufous_client::Ranking;
+use rufous_job::{Element, Request, RequestHash};
+use rufous_metrics::Scratch;
+use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, StoreError, Tally};
+
+use super::context::JobContext;
+use super::router::{Order, RouterMessage};
+use crate::protocol::{Assignment, Counts, FromWorker, Outcome, Report};
+
+const ROWS_IN_A_MESSAGE: usize = 250;
+const PROGRESS_EVERY: Duration = Duration::from_millis(250);
+const WRITE_TRIES: u32 = 4;
+
+pub(super) struct BatchActor {
+    pub job: Arc<JobContext>,
+    pub router: ActorRef<RouterMessage>,
+    pub assignment: Assignment,
+}
+
+pub(super) enum BatchMessage {
+    Begin,
+    Answers(Answers),
+    /// The worker is leaving: keep what is done, and hand the rest back.
+    HandBack,
+}
+
+impl ractor::Message for BatchMessage {}
+
+/// New answers, with counts and time since the attempt began.
+#[derive(Default)]
+pub(super) struct Answers {
+    pub answers: Vec<(usize, Result<(Ranking, Duration), Failed>)>,
+    pub sent: u64,
+    pub repeats: u64,
+    pub restarts: u64,
+    pub busy: Duration,
+}
+
+pub(super) struct State {
+    /// Each distinct request, with the elements that name it.
+    requests: Vec<(RequestHash, Vec<Element>)>,
+    answered: usize,
+    rows: Vec<Row>,
+    salvaged: usize,
+    counts: Counts,
+    reported: (Instant, Counts),
+    scratch: Scratch,
+}
+
+impl Actor for BatchActor {
+    type Msg = BatchMessage;
+    type State = State;
+    type Arguments = ();
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<BatchMessage>,
+        (): (),
+    ) -> Result<State, ActorProcessingErr> {
+        // The work starts in a handler, where it neither holds up the worker nor escapes supervision.
+        _ = myself.cast(BatchMessage::Begin);
+        let counts = Counts::default();
+        Ok(State {
+            requests: Vec::new(),
+            answered: 0,
+            rows: Vec::new(),
+            salvaged: 0,
+            counts,
+            reported: (Instant::now(), counts),
+            scratch: Scratch::default(),
+        })
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<BatchMessage>,
+        message: BatchMessage,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        self.job.node.trip("batch");
+        let outcome = self
+            .step(&myself, message, state)
+            .await
+            .unwrap_or_else(|error| Some(Outcome::Fatal(error.to_string())));
+        if let Some(outcome) = outcome {
+            self.report(Report::Ended(state.counts, outcome));
+            myself.stop(None);
+        } else if state.reported.1 != state.counts && state.reported.0.elapsed() >= PROGRESS_EVERY {
+            state.reported = (Instant::now(), state.counts);
+            self.report(Report::Progress(state.counts));
+        }
+        Ok(())
+    }
+}
+
+impl BatchActor {
+    async fn step(
+        &self,
+        myself: &ActorRef<BatchMessage>,
+        message: BatchMessage,
+        state: &mut State,
+    ) -> Result<Option<Outcome>, StoreError> {
+        let mut busy = Duration::ZERO;
+        match message {
+            BatchMessage::Begin => self.begin(myself, state).await?,
+            BatchMessage::Answers(news) => {
+                busy = news.busy;
+                self.score(news, state);
+            }
+            BatchMessage::HandBack => {
+                return Ok(Some(Outcome::Returned(self.break_off(state).await?)));
+            }
+        }
+        if state.answered == state.requests.len() {
+            let part = self.write(state).await?;
+            if self.job.run.plan.return_rows {
+                let without_ranking = |row: &Row| Row { fetched: None, ..row.clone() };
+                state.rows.chunks(ROWS_IN_A_MESSAGE).for_each(|rows| {
+                    self.report(Report::Rows(rows.iter().map(without_ranking).collect()))
+                });
+            }
+            return Ok(Some(Outcome::Finished { part, tally: Tally::of(&state.rows) }));
+        }
+        if busy >= self.job.run.plan.limits.batch_timeout {
+            return Ok(Some(Outcome::TimedOut(self.break_off(state).await?)));
+        }
+        Ok(None)
+    }
+
+    fn report(&self, report: Report) {
+        (self.job.report)(FromWorker::Attempt(self.assignment.attempt, report));
+    }
+
+    async fn begin(
+        &self,
+        myself: &ActorRef<BatchMessage>,
+        state: &mut State,
+    ) -> Result<(), StoreError> {
+        let (plan, Assignment { attempt, kind, work, salvage, known_good }) =
+            (&self.job.run.plan, &self.assignment);
+        if let Some(part) = salvage {
+            state.rows = self.job.run.read_part(part, Detail::Rankings).await?;
+            state.salvaged = state.rows.len();
+            state.counts.done = state.rows.len() as u64;
+        }
+        let done: HashSet<Element> = state.rows.iter().map(|row| row.element).collect();
+        let mut requests: Vec<Request> = Vec::new();
+        let mut by_hash: HashMap<RequestHash, usize> = HashMap::default();
+        for element in
+            work.elements(plan, attempt.batch).into_iter().filter(|element| !done.contains(element))
+        {
+            let request = plan.request(element, None);
+            match by_hash.entry(plan.request_hash(&request)) {
+                Entry::Occupied(same) => state.requests[*same.get()].1.push(element),
+                Entry::Vacant(new) => {
+                    state.requests.push((*new.key(), vec![element]));
+                    new.insert(requests.len());
+                    requests.push(if plan.secrets.is_empty() {
+                        request
+                    } else {
+                        plan.request(element, Some(&self.job.secrets))
+                    });
+                }
+            }
+        }
+        let is_patient = matches!(kind, RoundKind::Main | RoundKind::Retry);
+        _ = self.router.cast(RouterMessage::Fetch(Order {
+            attempt: *attempt,
+            batch: myself.clone(),
+            requests,
+            is_patient,
+            known_good: known_good.clone(),
+        }));
+        Ok(())
+    }
+
+    fn score(&self, news: Answers, state: &mut State) {
+        let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        state.answered += news.answers.len();
+        for (index, answer) in news.answers {
+            let (request, elements) = &state.requests[index];
+            let fetched = answer.map(|(ranking, took)| {
+                Arc::new(Fetched {
+                    request: *request,
+                    at,
+                    took_micros: took.as_micros() as u64,
+                    ranking,
+                })
+            });
+            for element in elements {
+                state.counts.failed += u64::from(fetched.is_err());
+                state.rows.push(match &fetched {
+                    Ok(fetched) => self.job.scorer.row(*element, fetched, &mut state.scratch),
+                    Err(failed) => {
+                        Row::failed(*element, self.job.run.plan.metrics.len(), failed.clone())
+                    }
+                });
+            }
+        }
+        let repeats =
+            if self.assignment.kind == RoundKind::Retry { news.sent } else { news.repeats };
+        state.counts = Counts {
+            done: state.rows.len() as u64,
+            sent: news.sent,
+            repeats,
+            restarts: news.restarts,
+            ..state.counts
+        };
+    }
+
+    /// Stops asking, and stores the rows for the next attempt if there are new ones.
+    async fn break_off(&self, state: &mut State) -> Result<Option<PartRef>, StoreError> {
+        _ = self.router.cast(RouterMessage::Forget(self.assignment.attempt));
+        // Requests that went unanswered will be sent again.
+        state.counts.repeats =
+            state.counts.repeats.max(state.counts.sent.saturating_sub(state.answered as u64));
+        if state.rows.len() == state.salvaged {
+            Ok(None)
+        } else {
+            self.write(state).await.map(Some)
+        }
+    }
+
+    async fn write(&self, state: &mut State) -> Result<PartRef, StoreError> {
+        state.rows.sort_by_key(|row| row.element);
+        let name = self.assignment.attempt.part_name(self.job.epoch);
+        // The rows cost requests, so a store that stumbles gets a few more tries.
+        for tries in 1..WRITE_TRIES {
+            match self.job.run.write_part(&name, &state.rows).await {
+                Ok(part) => return Ok(part),
+                Err(_) => tokio::time::sleep(Duration::from_millis(250) * tries).await,
+            }
+        }
+        self.job.run.write_part(&name, &state.rows).await
+    }
+}

@@ -1,0 +1,321 @@
+//! Which request goes to which connection next, and what follows when one fails. No I/O and no clock.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rufous_client::{FetchError, Verdict};
+use rufous_job::Request;
+use rufous_store::Failed;
+
+use crate::protocol::{AttemptId, Health, Permits};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const FIRST_REST: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
+/// After this many failures in a row, a probe tells a sick service from bad requests.
+const FAILURES_BEFORE_PROBE: u32 = 8;
+/// Timers fire late; a rate may make up for this much.
+const RATE_SLACK: Duration = Duration::from_millis(10);
+
+#[derive(Clone)]
+pub(super) struct Item {
+    pub attempt: AttemptId,
+    /// Its place among the attempt's distinct requests. A probe has none.
+    pub index: Option<usize>,
+    pub request: Arc<Request>,
+    /// Whether it waits for a service that has never answered.
+    pub is_patient: bool,
+    pub tries: u32,
+    pub failed_on: Option<usize>,
+}
+
+pub(super) struct Dispatcher {
+    targets: Vec<Target>,
+    connections: Vec<Connection>,
+    origins: Vec<Origin>,
+    delayed: BTreeMap<(Instant, u64), Item>,
+    retries: u32,
+    turn: u64,
+}
+
+#[derive(Default)]
+struct Target {
+    queue: VecDeque<Item>,
+    connections: Vec<usize>,
+    known_good: Option<Arc<Request>>,
+}
+
+struct Connection {
+    address: String,
+    origin: usize,
+    /// Why it is out of use, and until when it is left alone.
+    down: Option<(String, Instant)>,
+    rest: Duration,
+    failures_in_a_row: u32,
+    probe_after: u32,
+    is_probing: bool,
+    last_turn: u64,
+}
+
+struct Origin {
+    permits: Permits,
+    in_flight: u64,
+    next_by_rate: Instant,
+    paused_until: Instant,
+}
+
+impl Origin {
+    fn room(&self) -> u64 {
+        if self.permits.rate == 0 {
+            0
+        } else {
+            self.permits.in_flight.saturating_sub(self.in_flight)
+        }
+    }
+}
+
+impl Connection {
+    fn is_suspect(&self) -> bool {
+        self.down.is_some() || self.failures_in_a_row >= self.probe_after
+    }
+
+    fn go_down(&mut self, why: &str, now: Instant) {
+        // Requests that were in flight together fail together, and count once.
+        if self.down.as_ref().is_none_or(|(_, until)| *until <= now) {
+            self.down = Some((why.to_owned(), now + self.rest));
+            self.rest = (self.rest * 2).min(LONGEST_PAUSE);
+        }
+    }
+}
+
+impl Dispatcher {
+    /// `connections` gives each one's address, target and origin.
+    pub fn new(
+        connections: impl Iterator<Item = (String, usize, usize)>,
+        retries: u32,
+        now: Instant,
+    ) -> Self {
+        let mut this = Self {
+            targets: Vec::new(),
+            connections: Vec::new(),
+            origins: Vec::new(),
+            delayed: BTreeMap::new(),
+            retries,
+            turn: 0,
+        };
+        for (index, (address, target, origin)) in connections.enumerate() {
+            this.targets.resize_with(this.targets.len().max(target + 1), Target::default);
+            this.targets[target].connections.push(index);
+            let closed = || Origin {
+                permits: Permits::default(),
+                in_flight: 0,
+                next_by_rate: now,
+                paused_until: now,
+            };
+            this.origins.resize_with(this.origins.len().max(origin + 1), closed);
+            this.connections.push(Connection {
+                address,
+                origin,
+                down: None,
+                rest: FIRST_REST,
+                failures_in_a_row: 0,
+                probe_after: FAILURES_BEFORE_PROBE,
+                is_probing: false,
+                last_turn: 0,
+            });
+        }
+        this
+    }
+
+    pub fn grant(&mut self, shares: &[Permits]) {
+        self.origins.iter_mut().zip(shares).for_each(|(origin, share)| origin.permits = *share);
+    }
+
+    pub fn is_within_grant(&self) -> bool {
+        self.origins.iter().all(|origin| origin.in_flight <= origin.permits.in_flight)
+    }
+
+    pub fn push(&mut self, item: Item) {
+        self.targets[item.request.target].queue.push_back(item);
+    }
+
+    pub fn know_good(&mut self, request: Request) {
+        self.targets[request.target].known_good.get_or_insert(Arc::new(request));
+    }
+
+    pub fn forget(&mut self, attempt: AttemptId) {
+        self.targets
+            .iter_mut()
+            .for_each(|target| target.queue.retain(|item| item.attempt != attempt));
+        self.delayed.retain(|_, item| item.attempt != attempt);
+    }
+
+    /// When a connection could take a request, if it has room at all.
+    fn ready_at(&self, target: &Target, connection: &Connection) -> Option<Instant> {
+        let origin = &self.origins[connection.origin];
+        let awaits_probe = connection.down.is_some() && connection.is_probing;
+        let at = connection
+            .down
+            .iter()
+            .map(|(_, until)| *until)
+            .fold(origin.next_by_rate.max(origin.paused_until), Instant::max);
+        (origin.room() > 0 && !awaits_probe && !target.queue.is_empty()).then_some(at)
+    }
+
+    /// The next request to send, and its connection. Each must be answered by `finish` or `abandon`.
+    pub fn next(&mut self, now: Instant) -> Option<(usize, Item)> {
+        while let Some(due) = self.delayed.first_entry().filter(|entry| entry.key().0 <= now) {
+            let item = due.remove();
+            self.targets[item.request.target].queue.push_front(item);
+        }
+        let (target, index) = self.targets.iter().enumerate().find_map(|(at, target)| {
+            let failed_on = target.queue.front()?.failed_on;
+            let ready = target.connections.iter().copied().filter(|index| {
+                self.ready_at(target, &self.connections[*index]).is_some_and(|at| at <= now)
+            });
+            let best = ready.max_by_key(|index| {
+                let connection = &self.connections[*index];
+                (
+                    Some(*index) != failed_on,
+                    self.origins[connection.origin].room(),
+                    std::cmp::Reverse(connection.last_turn),
+                )
+            });
+            Some((at, best?))
+        })?;
+
+        let (target, connection) = (&mut self.targets[target], &mut self.connections[index]);
+        let origin = &mut self.origins[connection.origin];
+        origin.in_flight += 1;
+        if origin.permits.rate != Permits::UNLIMITED {
+            let earliest = now.checked_sub(RATE_SLACK).unwrap_or(now);
+            let start = if origin.next_by_rate < earliest { now } else { origin.next_by_rate };
+            origin.next_by_rate = start + Duration::from_secs_f64(1e6 / origin.permits.rate as f64);
+        }
+        self.turn += 1;
+        connection.last_turn = self.turn;
+        match &target.known_good {
+            Some(request) if connection.is_suspect() && !connection.is_probing => {
+                connection.is_probing = true;
+                Some((
+                    index,
+                    Item { index: None, request: request.clone(), ..target.queue.front()?.clone() },
+                ))
+            }
+            _ => Some((index, target.queue.pop_front()?)),
+        }
+    }
+
+    /// When `next` will have something that it has not now.
+    pub fn wake_at(&self) -> Option<Instant> {
+        let connections = self.targets.iter().flat_map(|target| {
+            target
+                .connections
+                .iter()
+                .filter_map(|index| self.ready_at(target, &self.connections[*index]))
+        });
+        connections.chain(self.delayed.keys().next().map(|(at, _)| *at)).min()
+    }
+
+    /// Frees the permit of a request whose answer will never come.
+    pub fn abandon(&mut self, index: usize, item: &Item) {
+        let connection = &mut self.connections[index];
+        connection.is_probing &= item.index.is_some();
+        self.origins[connection.origin].in_flight -= 1;
+    }
+
+    pub fn succeed(&mut self, index: usize, item: &Item) {
+        self.abandon(index, item);
+        self.targets[item.request.target].known_good = Some(item.request.clone());
+        self.revive(index, item);
+    }
+
+    fn revive(&mut self, index: usize, item: &Item) {
+        let connection = &mut self.connections[index];
+        // A probe that finds a working service means that the requests are at fault, so ask less often.
+        let was_needless = item.index.is_none() && connection.down.is_none();
+        connection.probe_after = if was_needless {
+            connection.probe_after.saturating_mul(2)
+        } else {
+            FAILURES_BEFORE_PROBE
+        };
+        (connection.down, connection.failures_in_a_row, connection.rest) = (None, 0, FIRST_REST);
+    }
+
+    /// Returns the items that have failed for good; the others will be tried again.
+    pub fn fail(
+        &mut self,
+        index: usize,
+        mut item: Item,
+        error: &FetchError,
+        now: Instant,
+    ) -> Vec<(Item, Failed)> {
+        self.abandon(index, &item);
+        let failure = &error.failure;
+        let target = item.request.target;
+        let has_other = self.targets[target]
+            .connections
+            .iter()
+            .any(|other| *other != index && self.connections[*other].down.is_none());
+        let mut wait = (FIRST_BACKOFF * 2u32.pow(item.tries.min(10))).min(LONGEST_PAUSE);
+        let connection = &mut self.connections[index];
+        match error.verdict {
+            Verdict::Final => self.revive(index, &item),
+            Verdict::Unreachable => connection.go_down(&failure.detail, now),
+            Verdict::RetryAfter(asked) => {
+                wait = wait.max(asked.min(LONGEST_RETRY_AFTER));
+                let origin = &mut self.origins[connection.origin];
+                origin.paused_until = origin.paused_until.max(now + asked.min(LONGEST_RETRY_AFTER));
+            }
+            Verdict::Retry if item.index.is_none() => connection.go_down(&failure.reason, now),
+            // A service that gives these is there, and is only passed over for a better replica.
+            Verdict::Retry
+                if !has_other && ["HTTP_500", "PARTIAL"].contains(&failure.reason.as_str()) => {}
+            Verdict::Retry => {
+                connection.failures_in_a_row = connection.failures_in_a_row.saturating_add(1)
+            }
+        }
+        if item.index.is_none() {
+            return Vec::new();
+        }
+
+        item.failed_on = Some(index);
+        let is_unreachable = matches!(error.verdict, Verdict::Unreachable);
+        let is_patient = item.is_patient || self.targets[target].known_good.is_some();
+        if is_unreachable && (has_other || is_patient) {
+            self.targets[target].queue.push_front(item);
+            return Vec::new();
+        }
+        item.tries += 1;
+        let passing = !matches!(error.verdict, Verdict::Final);
+        if passing && item.tries <= self.retries {
+            self.turn += 1;
+            // Spread out, so that requests that failed together do not return together.
+            let jitter = wait.min(LONGEST_PAUSE).mul_f64((self.turn * 37 % 64) as f64 / 256.0);
+            self.delayed.insert((now + wait + jitter, self.turn), item);
+            return Vec::new();
+        }
+        let mut lost = vec![item];
+        if is_unreachable {
+            lost.extend(std::mem::take(&mut self.targets[target].queue));
+        }
+        let failed = Failed {
+            reason: failure.reason.clone(),
+            detail: format!("{}: {}", self.connections[index].address, failure.detail),
+            passing,
+        };
+        lost.into_iter().map(|item| (item, failed.clone())).collect()
+    }
+
+    pub fn health(&self) -> Health {
+        let down = self.connections.iter().filter_map(|connection| {
+            Some((connection.address.clone(), connection.down.as_ref()?.0.clone()))
+        });
+        let is_stalled = |target: &Target| {
+            target.connections.iter().all(|index| self.connections[*index].down.is_some())
+        };
+        Health { down: down.take(8).collect(), is_stalled: self.targets.iter().any(is_stalled) }
+    }
+}

@@ -1,0 +1,281 @@
+//! The actor that spawns and supervises a node's routers and batches, and reports their ends.
+
+mod batch;
+mod context;
+mod dispatch;
+mod lease;
+mod request;
+mod router;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
+use rufous_analysis::Plugins;
+use rufous_store::Store;
+
+use self::batch::{BatchActor, BatchMessage};
+use self::context::JobContext;
+pub(crate) use self::lease::Lease;
+use self::router::{Router, RouterMessage};
+use crate::protocol::{
+    Assignment, AttemptId, Counts, FromWorker, JobKey, Outcome, Permits, Report, Sender, ToWorker,
+};
+use crate::report::NodeReport;
+use crate::timer::Timer;
+
+/// Called with an actor's kind before each of its messages, so that tests can make it panic.
+pub(crate) type FaultHook = Arc<dyn Fn(&str) + Send + Sync>;
+
+pub(crate) struct WorkerSetup {
+    pub store: Store,
+    pub slots: usize,
+    pub plugins: Plugins,
+    pub fault_hook: Option<FaultHook>,
+}
+
+impl WorkerSetup {
+    pub fn about(&self, name: &str) -> NodeReport {
+        NodeReport {
+            name: name.to_owned(),
+            slots: self.slots,
+            metrics: self.plugins.keys().cloned().collect(),
+            ..Default::default()
+        }
+    }
+
+    pub fn trip(&self, actor: &str) {
+        if let Some(hook) = &self.fault_hook {
+            hook(actor);
+        }
+    }
+}
+
+/// It lives as long as one connection to one coordinator, and takes all its work with it.
+pub(crate) struct Worker {
+    pub setup: Arc<WorkerSetup>,
+    pub lease: Lease,
+    pub report: Sender<FromWorker>,
+}
+
+pub(crate) enum WorkerMessage {
+    Order(ToWorker),
+    Loaded(JobKey, Result<Loaded, String>),
+    /// Hands every batch back with the rows it has, then stops.
+    Drain,
+}
+
+pub(crate) struct Loaded(Arc<JobContext>);
+
+impl ractor::Message for WorkerMessage {}
+
+#[derive(Default)]
+pub(crate) struct State {
+    jobs: BTreeMap<JobKey, Job>,
+    batches: BTreeMap<AttemptId, ActorRef<BatchMessage>>,
+    is_draining: bool,
+}
+
+struct Job {
+    stage: Stage,
+    grant: Option<(u64, Vec<Permits>)>,
+}
+
+enum Stage {
+    Loading { waiting: Vec<Assignment>, _task: Timer },
+    Ready { context: Arc<JobContext>, router: ActorRef<RouterMessage> },
+    Unusable(String),
+}
+
+impl Actor for Worker {
+    type Msg = WorkerMessage;
+    type State = State;
+    type Arguments = ();
+
+    async fn pre_start(
+        &self,
+        _: ActorRef<WorkerMessage>,
+        (): (),
+    ) -> Result<State, ActorProcessingErr> {
+        Ok(State::default())
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<WorkerMessage>,
+        message: WorkerMessage,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        self.setup.trip("worker");
+        match message {
+            WorkerMessage::Order(ToWorker::Open(opening)) => {
+                let key = opening.job;
+                let load = JobContext::load(
+                    opening,
+                    self.setup.clone(),
+                    self.lease.clone(),
+                    self.report.clone(),
+                );
+                let task = Timer::when(&myself, async move {
+                    WorkerMessage::Loaded(key, load.await.map(|context| Loaded(Arc::new(context))))
+                });
+                state.jobs.insert(
+                    key,
+                    Job { stage: Stage::Loading { waiting: Vec::new(), _task: task }, grant: None },
+                );
+            }
+            WorkerMessage::Loaded(key, loaded) => {
+                let Some(job) = state.jobs.get_mut(&key) else { return Ok(()) };
+                let stage = match loaded {
+                    Ok(Loaded(context)) => ready(&myself, context, &job.grant).await?,
+                    Err(problem) => Stage::Unusable(problem),
+                };
+                if let Stage::Loading { waiting, .. } = std::mem::replace(&mut job.stage, stage) {
+                    for assignment in waiting {
+                        self.start(&myself, assignment, state).await?;
+                    }
+                }
+            }
+            WorkerMessage::Order(ToWorker::Start(assignment)) => {
+                self.start(&myself, assignment, state).await?
+            }
+            WorkerMessage::Order(ToWorker::Cancel(attempt)) => state.stop_batch(attempt),
+            WorkerMessage::Order(ToWorker::Grant { job: key, serial, shares }) => {
+                let job = state
+                    .jobs
+                    .get_mut(&key)
+                    .map(|job| (&job.stage, job.grant.insert((serial, shares))));
+                match job {
+                    Some((Stage::Ready { router, .. }, (_, shares))) => {
+                        _ = router.cast(RouterMessage::Grant { serial, shares: shares.clone() })
+                    }
+                    // Without a router nothing is in flight.
+                    _ => (self.report)(FromWorker::Holds { job: key, serial }),
+                }
+            }
+            WorkerMessage::Order(ToWorker::Close(key)) => {
+                let Some(job) = state.jobs.remove(&key) else { return Ok(()) };
+                if let Stage::Ready { router, .. } = job.stage {
+                    _ = router.kill_and_wait(None).await;
+                }
+                if let Some((serial, _)) = job.grant {
+                    (self.report)(FromWorker::Holds { job: key, serial });
+                }
+            }
+            WorkerMessage::Drain => {
+                state.is_draining = true;
+                (self.report)(FromWorker::Draining);
+                state.batches.values().for_each(|batch| _ = batch.cast(BatchMessage::HandBack));
+                for job in state.jobs.values_mut() {
+                    if let Stage::Loading { waiting, .. } = &mut job.stage {
+                        waiting.drain(..).for_each(|assignment| {
+                            self.end(assignment.attempt, Outcome::Returned(None))
+                        });
+                    }
+                }
+            }
+        }
+        state.stop_if_drained(&myself);
+        Ok(())
+    }
+
+    async fn handle_supervisor_evt(
+        &self,
+        myself: ActorRef<WorkerMessage>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let Some((child, cause)) = crate::supervision::ended_child(event) else { return Ok(()) };
+        let mut ended: Vec<_> = state
+            .batches
+            .iter()
+            .filter(|(_, batch)| batch.get_id() == child)
+            .map(|(attempt, _)| *attempt)
+            .collect();
+        for (key, job) in &mut state.jobs {
+            if let Stage::Ready { context, router } = &job.stage
+                && router.get_id() == child
+            {
+                job.stage = ready(&myself, context.clone(), &job.grant).await?;
+                ended.extend(state.batches.keys().filter(|attempt| attempt.job == *key));
+            }
+        }
+        for attempt in ended {
+            state.stop_batch(attempt);
+            // A batch that stops by itself has reported its end.
+            if let Some(cause) = &cause {
+                tracing::warn!(round = attempt.round, batch = attempt.batch, %cause, "an actor panicked; its batch is run again");
+                self.end(attempt, Outcome::Crashed(cause.chars().take(200).collect()));
+            }
+        }
+        state.stop_if_drained(&myself);
+        Ok(())
+    }
+}
+
+async fn ready(
+    myself: &ActorRef<WorkerMessage>,
+    context: Arc<JobContext>,
+    grant: &Option<(u64, Vec<Permits>)>,
+) -> Result<Stage, ActorProcessingErr> {
+    let (router, _) =
+        Actor::spawn_linked(None, Router(context.clone()), (), myself.get_cell()).await?;
+    if let Some((serial, shares)) = grant.clone() {
+        _ = router.cast(RouterMessage::Grant { serial, shares });
+    }
+    Ok(Stage::Ready { context, router })
+}
+
+impl Worker {
+    fn end(&self, attempt: AttemptId, outcome: Outcome) {
+        (self.report)(FromWorker::Attempt(attempt, Report::Ended(Counts::default(), outcome)));
+    }
+
+    async fn start(
+        &self,
+        myself: &ActorRef<WorkerMessage>,
+        assignment: Assignment,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let attempt = assignment.attempt;
+        match state
+            .jobs
+            .get_mut(&attempt.job)
+            .filter(|_| !state.is_draining)
+            .map(|job| &mut job.stage)
+        {
+            None => self.end(attempt, Outcome::Returned(None)),
+            Some(Stage::Unusable(problem)) => self.end(attempt, Outcome::Fatal(problem.clone())),
+            Some(Stage::Loading { waiting, .. }) => waiting.push(assignment),
+            Some(Stage::Ready { context, router }) => {
+                let batch = BatchActor { job: context.clone(), router: router.clone(), assignment };
+                state.batches.insert(
+                    attempt,
+                    Actor::spawn_linked(None, batch, (), myself.get_cell()).await?.0,
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn stop_batch(&mut self, attempt: AttemptId) {
+        if let Some(batch) = self.batches.remove(&attempt) {
+            batch.kill();
+        }
+        match self.jobs.get_mut(&attempt.job).map(|job| &mut job.stage) {
+            Some(Stage::Ready { router, .. }) => _ = router.cast(RouterMessage::Forget(attempt)),
+            Some(Stage::Loading { waiting, .. }) => {
+                waiting.retain(|assignment| assignment.attempt != attempt)
+            }
+            _ => {}
+        }
+    }
+
+    fn stop_if_drained(&self, myself: &ActorRef<WorkerMessage>) {
+        if self.is_draining && self.batches.is_empty() {
+            myself.stop(None);
+        }
+    }
+}
