@@ -15,8 +15,16 @@ pub fn rufous() -> Command {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();
     let binary = BINARY.get_or_init(|| {
         let test = std::env::current_exe().unwrap();
-        let binary = test.ancestors().nth(2).unwrap().join(format!("rufous{}", std::env::consts::EXE_SUFFIX));
-        assert!(binary.exists(), "{} is not built: run the tests with --workspace", binary.display());
+        let binary = test
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .join(format!("rufous{}", std::env::consts::EXE_SUFFIX));
+        assert!(
+            binary.exists(),
+            "{} is not built: run the tests with --workspace",
+            binary.display()
+        );
         binary
     });
     let mut command = Command::new(binary);

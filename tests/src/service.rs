@@ -31,7 +31,10 @@ impl Request {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+        self.headers
+            .iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(name))
+            .map_or("", |(_, value)| value)
     }
 
     pub fn json(&self) -> Value {
@@ -41,7 +44,11 @@ impl Request {
 
 #[derive(Clone)]
 pub enum Reply {
-    Http { status: u16, headers: Vec<(String, String)>, body: Vec<u8> },
+    Http {
+        status: u16,
+        headers: Vec<(String, String)>,
+        body: Vec<u8>,
+    },
     /// No answer until the client gives up.
     Hang,
     /// The connection is closed with no answer.
@@ -102,20 +109,31 @@ impl Service {
     }
 
     /// HTTPS, with the PEM certificate of the private CA that signed for it.
-    pub fn start_tls(handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> (Self, String) {
+    pub fn start_tls(
+        handler: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> (Self, String) {
         let mut authority = rcgen::CertificateParams::default();
         authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
         authority.distinguished_name.push(rcgen::DnType::CommonName, "test authority");
-        let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
+        let authority =
+            rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap())
+                .unwrap();
         let key = rcgen::KeyPair::generate().unwrap();
-        let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
+        let certificate = rcgen::CertificateParams::new(["127.0.0.1".to_owned()])
+            .unwrap()
+            .signed_by(&key, &authority)
+            .unwrap();
         let key = rustls::pki_types::PrivateKeyDer::Pkcs8(key.serialize_der().into());
-        let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.der().clone()], key).unwrap();
+        let tls = ServerConfig::builder()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate.der().clone()], key)
+            .unwrap();
         (Self::new(Box::new(handler), Some(Arc::new(tls))), authority.pem())
     }
 
     fn new(handler: Handler, tls: Option<Arc<ServerConfig>>) -> Self {
-        let shared = Arc::new(Shared { handler, tls, log: Mutex::default(), arrived: Condvar::new() });
+        let shared =
+            Arc::new(Shared { handler, tls, log: Mutex::default(), arrived: Condvar::new() });
         let mut service = Self { address: ([127, 0, 0, 1], 0).into(), shared, listener: None };
         service.restart();
         service
@@ -138,7 +156,10 @@ impl Service {
                 let shared = shared.clone();
                 std::thread::spawn(move || {
                     _ = match shared.tls.clone() {
-                        Some(tls) => shared.serve(rustls::StreamOwned::new(rustls::ServerConnection::new(tls).unwrap(), &socket)),
+                        Some(tls) => shared.serve(rustls::StreamOwned::new(
+                            rustls::ServerConnection::new(tls).unwrap(),
+                            &socket,
+                        )),
                         None => shared.serve(&socket),
                     };
                     _ = socket.shutdown(Shutdown::Both);
@@ -182,7 +203,11 @@ impl Service {
 
     pub fn wait_for(&self, count: usize) {
         let log = self.shared.log.lock().unwrap();
-        let (log, _) = self.shared.arrived.wait_timeout_while(log, Duration::from_secs(120), |log| log.requests.len() < count).unwrap();
+        let (log, _) = self
+            .shared
+            .arrived
+            .wait_timeout_while(log, Duration::from_secs(120), |log| log.requests.len() < count)
+            .unwrap();
         let arrived = log.requests.len();
         drop(log);
         assert!(arrived >= count, "only {arrived} of {count} requests arrived");
@@ -213,8 +238,14 @@ impl Shared {
                 Reply::Reset => return Ok(()),
                 Reply::Hang => return socket.read_to_end(&mut Vec::new()).map(drop),
                 Reply::Http { status, headers, body } => {
-                    let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-                    let head = format!("HTTP/1.1 {status} Status\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
+                    let headers: String = headers
+                        .iter()
+                        .map(|(name, value)| format!("{name}: {value}\r\n"))
+                        .collect();
+                    let head = format!(
+                        "HTTP/1.1 {status} Status\r\ncontent-length: {}\r\n{headers}\r\n",
+                        body.len()
+                    );
                     socket.get_mut().write_all(&[head.as_bytes(), &body].concat())?;
                     socket.get_mut().flush()?;
                 }
@@ -224,7 +255,8 @@ impl Shared {
 }
 
 fn read_request(socket: &mut impl BufRead) -> io::Result<Request> {
-    let head: Vec<_> = socket.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<_> =
+        socket.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let first: Vec<_> = head.first().map(|line| line.split(' ').collect()).unwrap_or_default();
     let [method, target, _] = first[..] else { return Err(io::ErrorKind::UnexpectedEof.into()) };
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
@@ -236,9 +268,13 @@ fn read_request(socket: &mut impl BufRead) -> io::Result<Request> {
         target: target.to_owned(),
         path: path.to_owned(),
         params: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
-        headers: headers.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect(),
+        headers: headers
+            .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+            .collect(),
         body: String::new(),
     };
-    socket.take(request.header("content-length").parse().unwrap_or(0)).read_to_string(&mut request.body)?;
+    socket
+        .take(request.header("content-length").parse().unwrap_or(0))
+        .read_to_string(&mut request.body)?;
     Ok(request)
 }

@@ -1,1 +1,33 @@
 //! Tunes search relevance against any HTTP search service.
+//!
+//! Start a [`Node`] in your program, and drive it with typed [`messages`]:
+//!
+//! ```no_run
+//! use rufous::messages::{Submit, Watch};
+//! use rufous::{Hits, Job, Node};
+//!
+//! # async fn tune() -> Result<(), Box<dyn std::error::Error>> {
+//! // A job can now list "custom:hits" among its metrics.
+//! let count_hits = |hits: &Hits| Some(hits.ids.len() as f64);
+//! let node = Node::builder("rufous-results").metric("hits", count_hits).start().await?;
+//!
+//! let id = node.ask(Submit::new(Job::from_file("job.hjson")?)).await?;
+//! let mut watcher = node.ask(Watch(id)).await?;
+//! while let Some(report) = watcher.next().await {
+//!     println!("{}: {} of {} scored", report.status, report.scored, report.elements);
+//!     if let Some(best) = report.leaderboard.and_then(|board| board.best) {
+//!         println!("use {:?}", best.params);
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! What this crate exports is the whole public API. The `rufous-*` crates behind it may change.
+
+pub use rufous_actors::{
+    Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, messages,
+};
+pub use rufous_analysis::{CustomMetric, Hits, Leaderboard, ResultRow, Standing};
+pub use rufous_job::{InputError, Job};
+pub use rufous_store::{FailureCount, Status, StoreError};

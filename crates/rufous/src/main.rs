@@ -1,40 +1,34 @@
 //! The `rufous` command.
 
-mod commands {
-    pub mod score;
-}
+mod commands;
+mod failure;
+mod job_file;
+mod progress_bar;
+mod view;
 
-use std::io;
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tracing_subscriber::EnvFilter;
 
-/// Tunes search relevance against any HTTP search service
-#[derive(Parser)]
-#[command(version)]
-enum Command {
-    /// Scores a TREC run file
-    Score(commands::score::Args),
-}
+use crate::commands::Command;
+use crate::failure::Failure;
 
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error(transparent)]
-    Input(#[from] rufous_job::InputError),
-    #[error("cannot write the output: {0}")]
-    Output(#[from] io::Error),
-}
+#[tokio::main]
+async fn main() -> ExitCode {
+    let command = Command::parse();
+    // Libraries log whole messages and requests at their finer levels, secrets included, so they stay off.
+    let level = std::env::var("RUFOUS_LOG")
+        .ok()
+        .and_then(|level| level.parse().ok())
+        .unwrap_or(tracing::Level::INFO);
+    let logs =
+        tracing_subscriber::fmt().with_env_filter(EnvFilter::new(format!("off,rufous={level}")));
+    logs.with_target(false)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_writer(std::io::stderr)
+        .init();
 
-fn main() -> ExitCode {
-    let Command::Score(args) = Command::parse();
-    match commands::score::run(&args) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
-        Err(failure) => {
-            eprintln!("error: {failure}");
-            ExitCode::from(if matches!(failure, Failure::Input(_)) { 2 } else { 1 })
-        }
-    }
+    command.run().await.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
 }

@@ -1,0 +1,45 @@
+//! The subcommands, one to a file.
+
+mod best;
+mod check;
+mod export;
+mod init;
+mod run;
+mod score;
+
+use crate::Failure;
+
+/// Tunes search relevance against any HTTP search service
+#[derive(clap::Parser)]
+#[command(
+    name = "rufous",
+    version,
+    after_help = "Exit codes: 0 done, 1 failed, 2 bad input, 3 finished with elements lost to errors"
+)]
+pub enum Command {
+    /// Writes a commented job file to start from
+    Init(init::Args),
+    /// Validates a job, counts its requests and shows the first ones
+    Check(check::Args),
+    /// Runs a job
+    Run(run::Args),
+    /// Shows a run's best settings
+    Best(best::Args),
+    /// Writes a run's scores, one row for each query and setting, or one setting's rankings
+    Export(export::Args),
+    /// Scores a TREC run file
+    Score(score::Args),
+}
+
+impl Command {
+    pub async fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Init(args) => init::run(&args),
+            Self::Check(args) => check::run(&args).await,
+            Self::Run(args) => run::run(&args).await,
+            Self::Best(args) => best::run(&args).await,
+            Self::Export(args) => export::run(&args).await,
+            Self::Score(args) => score::run(&args),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Every way in which a command does not succeed, and its exit code.
+
+use std::io;
+use std::process::ExitCode;
+
+use rufous_analysis::AnalysisError;
+use rufous_job::InputError;
+use rufous_store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// Bad input that no file holds.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error("{0} elements were lost to errors; --retry-failed asks for them again")]
+    ElementsLost(u64),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl Failure {
+    pub fn exit(self) -> ExitCode {
+        let (word, code) = match &self {
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return ExitCode::SUCCESS;
+            }
+            Self::Failed(_) | Self::Output(_) => ("error", 1),
+            Self::Input(_) | Self::Usage(_) => ("error", 2),
+            Self::ElementsLost(_) => ("warning", 3),
+        };
+        eprintln!("{word}: {self}");
+        ExitCode::from(code)
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Location { .. } => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<AnalysisError> for Failure {
+    fn from(error: AnalysisError) -> Self {
+        match error {
+            AnalysisError::Input(error) => error.into(),
+            AnalysisError::Store(error) => error.into(),
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}
+
+impl From<rufous::Error> for Failure {
+    fn from(error: rufous::Error) -> Self {
+        match error {
+            rufous::Error::Store(error) => error.into(),
+            rufous::Error::Refused(_) | rufous::Error::UnknownJob(_) => {
+                Self::Usage(error.to_string())
+            }
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

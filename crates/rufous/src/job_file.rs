@@ -1,0 +1,68 @@
+//! The arguments that name a job file and change how it is read.
+
+use std::path::PathBuf;
+
+use rufous_job::{InputError, Job, LoadOptions, LocalFiles, read_job_file};
+
+/// Where results go unless `--out` says otherwise.
+pub const DEFAULT_OUT: &str = "rufous-results";
+
+#[derive(Debug, Default, clap::Args)]
+pub struct JobFile {
+    /// A short job file, or one of Kolibri's
+    #[arg(value_name = "JOB")]
+    pub path: PathBuf,
+    /// Replaces the job's hosts; repeat it for replicas. A path in it replaces the job's path too
+    #[arg(long = "connection", value_name = "URL")]
+    pub connections: Vec<String>,
+    #[command(flatten)]
+    pub paths: PathMaps,
+    /// Compute DCG, nDCG, P and ERR as Kolibri does
+    #[arg(long)]
+    pub kolibri_formulas: bool,
+    /// Go on even if the first requests all fail or match no judgement
+    #[arg(long)]
+    pub no_preflight: bool,
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub struct PathMaps {
+    /// Reads the files that are named under FROM from TO instead
+    #[arg(long = "map-path", value_name = "FROM=TO", value_parser = path_map)]
+    pub maps: Vec<(PathBuf, PathBuf)>,
+}
+
+fn path_map(text: &str) -> Result<(PathBuf, PathBuf), &'static str> {
+    text.split_once('=')
+        .map(|(from, to)| (from.into(), to.into()))
+        .ok_or("write it as FROM=TO, such as /app/test-files=./data")
+}
+
+impl PathMaps {
+    /// The files that `file` names.
+    pub fn beside(&self, file: &std::path::Path) -> LocalFiles {
+        LocalFiles { maps: self.maps.clone(), ..LocalFiles::beside(file) }
+    }
+}
+
+impl JobFile {
+    pub fn options(&self) -> LoadOptions {
+        LoadOptions {
+            connections: self.connections.clone(),
+            kolibri_formulas: self.kolibri_formulas,
+            skip_preflight: self.no_preflight,
+        }
+    }
+
+    /// Reads and checks the job, and prints its warnings.
+    pub fn load(&self) -> Result<Job, InputError> {
+        let job = Job::load(
+            &self.path.to_string_lossy(),
+            &read_job_file(&self.path)?,
+            &self.paths.beside(&self.path),
+            &self.options(),
+        )?;
+        job.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        Ok(job)
+    }
+}

@@ -1,0 +1,180 @@
+//! Results as text for people.
+
+use std::io::{self, Write};
+
+use indicatif::HumanCount;
+use rufous::{JobReport, Leaderboard, Standing};
+use serde::Serialize;
+
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// `1 query`, `2,000 queries`
+pub fn count(number: u64, one: &str, many: &str) -> String {
+    format!("{} {}", HumanCount(number), if number == 1 { one } else { many })
+}
+
+/// A value on one line, with nothing in it that a terminal would act on.
+pub fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+/// Right-aligned columns, but for the last.
+pub fn table(rows: &[Vec<String>], out: &mut impl Write) -> io::Result<()> {
+    let rows: Vec<Vec<_>> =
+        rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(60)
+    };
+    let widths: Vec<_> =
+        (0..rows.first().map_or(0, |header| header.len() - 1)).map(width).collect();
+    for row in &rows {
+        let cells: Vec<_> = row
+            .iter()
+            .zip(widths.iter().chain([&0]))
+            .map(|(cell, width)| format!("{cell:>width$}"))
+            .collect();
+        writeln!(out, "  {}", cells.join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+fn setting(standing: &Standing) -> String {
+    let params = standing
+        .params
+        .iter()
+        .map(|(name, value)| format!("{name}={}", value.as_str().unwrap_or_default()));
+    printable(&params.collect::<Vec<_>>().join(" "))
+}
+
+pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
+    let (queries, metric) = (count(board.queries, "query", "queries"), &board.metric);
+    let Some(best) = &board.best else {
+        return writeln!(out, "No setting has a score for every query, so none is best.");
+    };
+    writeln!(
+        out,
+        "{} by mean {metric} over {queries}:\n",
+        count(board.settings, "setting", "settings")
+    )?;
+
+    let mut header: Vec<_> = ["rank".to_owned()]
+        .into_iter()
+        .chain(best.params.keys().chain(best.metrics.keys()).cloned())
+        .collect();
+    header.extend(board.baseline.as_ref().map(|_| "vs baseline".to_owned()));
+    header.push(String::new());
+    let mut rows = vec![header];
+    for standing in board
+        .top
+        .iter()
+        .chain(board.baseline.iter().filter(|baseline| baseline.rank > board.top.len() as u64))
+    {
+        let mut row = vec![standing.rank.to_string()];
+        row.extend(
+            standing.params.values().map(|value| value.as_str().unwrap_or_default().to_owned()),
+        );
+        row.extend(
+            standing
+                .metrics
+                .values()
+                .map(|mean| mean.as_f64().map_or("-".to_owned(), |mean| format!("{mean:.4}"))),
+        );
+        let is_baseline = board.baseline.as_ref() == Some(standing);
+        row.extend(board.baseline.as_ref().map(|baseline| {
+            if is_baseline {
+                "baseline".to_owned()
+            } else {
+                format!("{:+.4}", standing.value - baseline.value)
+            }
+        }));
+        row.push(if standing.failed > 0 {
+            format!("{} failed, counted as the worst score", standing.failed)
+        } else {
+            String::new()
+        });
+        rows.push(row);
+    }
+    table(&rows, out)?;
+
+    writeln!(out)?;
+    match &board.baseline {
+        _ if best.params.is_empty() => {}
+        Some(baseline) if baseline == best => writeln!(
+            out,
+            "No setting beats the baseline, {}: {metric} {:.4}",
+            setting(best),
+            best.value
+        )?,
+        Some(baseline) => {
+            let percent = 100.0 * (best.value - baseline.value) / baseline.value.abs();
+            let change =
+                if percent.is_finite() { format!(" ({percent:+.1}%)") } else { String::new() };
+            writeln!(
+                out,
+                "Best: {}, with {metric} {:.4} against the baseline's {:.4}{change}",
+                setting(best),
+                best.value,
+                baseline.value
+            )?;
+        }
+        None => writeln!(out, "Best: {}, with {metric} {:.4}", setting(best), best.value)?,
+    }
+    for (number, why) in [
+        (board.unjudged_queries, "without judgements"),
+        (board.failed_queries, "that failed under every setting"),
+    ] {
+        if number > 0 {
+            writeln!(out, "Left out: {} {why}", count(number, "query", "queries"))?;
+        }
+    }
+    board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
+}
+
+pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
+    if let Some(board) = &report.leaderboard {
+        leaderboard(board, out)?;
+        writeln!(out)?;
+        report
+            .metrics
+            .iter()
+            .try_for_each(|metric| writeln!(out, "{}: {}", metric.name, metric.description))?;
+    }
+    if let Some(analysis) = &report.analysis {
+        writeln!(out, "\n{analysis:#}")?;
+    }
+    let (scored, elements) =
+        (HumanCount(report.scored), count(report.elements, "element", "elements"));
+    let (requests, repeats) =
+        (count(report.requests, "request", "requests"), HumanCount(report.repeats));
+    writeln!(
+        out,
+        "\n{scored} of {elements} scored, with {requests} ({repeats} repeated) in {:.1} s",
+        report.seconds
+    )?;
+    for (reason, failure) in &report.failures {
+        writeln!(
+            out,
+            "  {} failed with {reason}  {}",
+            HumanCount(failure.count),
+            printable(&failure.example)
+        )?;
+    }
+    let files = if report.files.is_empty() {
+        String::new()
+    } else {
+        format!(", and {}", count(report.files.len() as u64, "result file", "result files"))
+    };
+    writeln!(out, "Results: {}{files}", report.results)
+}
