@@ -1,5 +1,7 @@
 //! Weighted means over result files.
 
+use std::collections::BTreeMap;
+
 use rufous_job::{InputError, Weights};
 use rufous_store::ResultFolder;
 
@@ -33,7 +35,9 @@ pub(super) async fn write(
     done.files_aggregated = inputs.len();
 
     let mut tables = vec![Table::default(); outputs.len()];
+    let mut row_counts = BTreeMap::new();
     let merging = sources.read(&inputs, |file, table| {
+        row_counts.insert(file.clone(), table.rows().count());
         for (sum, _) in
             tables.iter_mut().zip(&outputs).filter(|(_, (_, files))| files.contains(file))
         {
@@ -44,7 +48,15 @@ pub(super) async fn write(
 
     let origin = sources.origin(folder);
     let mut folder = ResultFolder::open(sources.store, folder).await?;
-    for ((title, _), table) in outputs.iter().zip(&tables) {
+    for ((title, files), table) in outputs.iter().zip(&tables) {
+        // Rows match by their text, so `479` beside `479.0` would split one without a word.
+        let rows = table.rows().count();
+        if let Some(file) = files.iter().find(|file| row_counts[*file] < rows) {
+            let (own, input) = (row_counts[file], &file.title);
+            done.warnings.push(format!(
+                "the rows of {title:?} do not all cover the same files: it has {rows}, and {input:?} has {own}"
+            ));
+        }
         let name = folder.write(title, format::write(table).into(), origin).await?;
         done.files.push(folder.key(&name));
     }

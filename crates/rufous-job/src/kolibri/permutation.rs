@@ -114,7 +114,7 @@ impl Permutation {
 fn entry_values(entry: &Field) -> Result<(Vec<String>, ValueKind), InputError> {
     let numbers = match entry.get("values")? {
         None => range::linear(entry)?,
-        Some(list) if list.value.get(0).is_some_and(serde_json::Value::is_number) => {
+        Some(list) if list.items()?.iter().any(|item| item.value.is_number()) => {
             list.items()?.iter().map(Field::number).collect::<Result<_, _>>()?
         }
         Some(list) => return Ok((list.strings()?, ValueKind::Text)),
