@@ -1,6 +1,7 @@
 //! What the end-to-end tests share: the real binary, scratch folders and a throwaway search service.
 
 mod folder;
+mod result_file;
 mod service;
 
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 pub use folder::{Finished, Folder};
+pub use result_file::{result_files, result_rows};
 pub use service::{Reply, Request, Service};
 
 /// The `rufous` binary that `cargo test --workspace` built.

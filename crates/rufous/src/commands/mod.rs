@@ -2,6 +2,7 @@
 
 mod best;
 mod check;
+mod exec;
 mod export;
 mod init;
 mod run;
@@ -27,6 +28,8 @@ pub enum Command {
     Best(best::Args),
     /// Writes a run's scores, one row for each query and setting, or one setting's rankings
     Export(export::Args),
+    /// Runs one of Kolibri's aggregations or analyses over result files
+    Exec(exec::Args),
     /// Scores a TREC run file
     Score(score::Args),
 }
@@ -39,6 +42,7 @@ impl Command {
             Self::Run(args) => run::run(&args).await,
             Self::Best(args) => best::run(&args).await,
             Self::Export(args) => export::run(&args).await,
+            Self::Exec(args) => exec::run(&args).await,
             Self::Score(args) => score::run(&args),
         }
     }
