@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: the real binary, scratch folders and a throwaway search service.
 
+mod demo_service;
 mod folder;
 mod result_file;
 mod service;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use demo_service::DemoService;
 pub use folder::{Finished, Folder};
 pub use result_file::{result_files, result_rows};
 pub use service::{Reply, Request, Service};

@@ -83,6 +83,14 @@ impl Collection {
         &self.fields
     }
 
+    pub fn has_text_in(&self, field: &str) -> bool {
+        let Some(field) = self.fields.iter().position(|name| name == field) else { return false };
+        self.documents
+            .iter()
+            .filter_map(|document| document.texts.get(field))
+            .any(|text| !text.is_empty())
+    }
+
     pub fn document_count(&self) -> usize {
         self.documents.len()
     }

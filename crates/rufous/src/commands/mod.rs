@@ -2,6 +2,8 @@
 
 mod best;
 mod check;
+mod demo;
+mod engine;
 mod exec;
 mod export;
 mod init;
@@ -18,6 +20,10 @@ use crate::Failure;
     after_help = "Exit codes: 0 done, 1 failed, 2 bad input, 3 finished with elements lost to errors"
 )]
 pub enum Command {
+    /// Starts a small search service, tunes it and prints the answer
+    Demo(demo::Args),
+    /// Runs only the demo's search service
+    Engine(engine::Args),
     /// Writes a commented job file to start from
     Init(init::Args),
     /// Validates a job, counts its requests and shows the first ones
@@ -37,6 +43,8 @@ pub enum Command {
 impl Command {
     pub async fn run(self) -> Result<(), Failure> {
         match self {
+            Self::Demo(args) => demo::run(&args).await,
+            Self::Engine(args) => engine::run(&args).await,
             Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(&args).await,
             Self::Run(args) => run::run(&args).await,
