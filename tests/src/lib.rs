@@ -4,6 +4,7 @@ mod demo_service;
 mod folder;
 mod result_file;
 mod service;
+mod shop;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,7 @@ pub use demo_service::DemoService;
 pub use folder::{Finished, Folder};
 pub use result_file::{result_files, result_rows};
 pub use service::{Reply, Request, Service};
+pub use shop::{ranked, undisturbed};
 
 /// The `rufous` binary that `cargo test --workspace` built.
 pub fn rufous() -> Command {

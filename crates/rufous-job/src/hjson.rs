@@ -12,8 +12,7 @@ pub fn parse(file: &str, text: &str) -> Result<Value, InputError> {
     parser.skip_blank()?;
     let value = match parser.peek() {
         None => {
-            return Err(InputError::new(file, "the file is empty")
-                .fix("`rufous init` writes a job to start from"));
+            return Err(InputError::new(file, "the file is empty").fix("check that it was saved"));
         }
         Some('{' | '[') => parser.value(0)?,
         Some(_) => parser.members(None, 0)?,

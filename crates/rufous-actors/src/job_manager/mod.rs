@@ -400,7 +400,7 @@ impl State {
             .values()
             .find(|health| health.is_stalled)
             .and_then(|health| health.down.first());
-        stalled.map(|(address, why)| format!("waiting for {address} to come back: {why}"))
+        stalled.map(|(address, why)| format!("waiting for {address}: {why}"))
     }
 
     fn describe(&self, report: &mut JobReport) {

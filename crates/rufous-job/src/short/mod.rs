@@ -97,6 +97,7 @@ pub(crate) fn lower(
         secrets: Vec::new(),
         inputs: Default::default(),
     };
+    request::check_text_body(root, &plan)?;
     Ok((plan, judged))
 }
 

@@ -9,7 +9,9 @@ use crate::loader::{Loader, check_header};
 use crate::response::Engine;
 use crate::secrets::is_credential;
 use crate::template::{Escape, Piece, Slot};
-use crate::{Body, Formula, InputError, Method, PlannedMetric, RequestTemplate, Template};
+use crate::{
+    Body, Element, Formula, InputError, Method, Plan, PlannedMetric, RequestTemplate, Template,
+};
 
 /// What a preset asks for when no metric has a cutoff.
 const HITS_WITHOUT_CUTOFF: usize = 100;
@@ -258,4 +260,20 @@ pub(super) fn ask_for_hits(
         _ => request.params.push((page.param.to_owned(), Template::literal(hits.to_string()))),
     }
     Ok(())
+}
+
+/// A body written as text is not JSON by construction, so its first filling is checked.
+pub(super) fn check_text_body(root: &Field, plan: &Plan) -> Result<(), InputError> {
+    let (Some(body), Some(Body::Text { content_type, .. })) =
+        (root.get("body")?, &plan.service.request.body)
+    else {
+        return Ok(());
+    };
+    let filled = plan.request(Element { query: 0, setting: 0 }, None).body.unwrap_or_default();
+    match serde_json::from_str::<serde::de::IgnoredAny>(&filled) {
+        Err(error) if content_type.split(';').next() == Some("application/json") => Err(body
+            .error(format!("filled in, it is not JSON: {error}"))
+            .fix("write it as an object, put text placeholders in quotes, or set another Content-Type in `headers`")),
+        _ => Ok(()),
+    }
 }

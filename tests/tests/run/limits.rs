@@ -1,0 +1,53 @@
+//! The service is protected.
+
+use std::sync::Barrier;
+use std::time::Duration;
+
+use rufous_tests::{Folder, Service, ranked};
+use serde_json::json;
+
+#[test]
+fn concurrency_is_reached_and_never_passed() {
+    for (limits, most) in
+        [(json!(null), 8), (json!({ "concurrency": 3 }), 3), (json!({ "concurrency": 20 }), 20)]
+    {
+        // Past the preflight, answers are held until that many requests are there together.
+        let together = Barrier::new(most);
+        let service = Service::start(move |request| {
+            if (200..200 + most).contains(&request.number) {
+                together.wait();
+            }
+            ranked(request)
+        });
+        Folder::with_job(&service.url(), 4, 200, json!({ "limits": limits }))
+            .run_job(&[])
+            .expect(0);
+        assert_eq!((service.most_in_flight(), service.count()), (most, 800));
+    }
+}
+
+#[test]
+fn the_rate_is_never_passed() {
+    let service = Service::start(ranked);
+    let folder =
+        Folder::with_job(&service.url(), 10, 10, json!({ "limits": { "requestsPerSecond": 50 } }));
+    let start = std::time::Instant::now();
+    folder.run_job(&[]).expect(0);
+    for request in service.requests() {
+        assert!(request.at - start >= Duration::from_millis(20) * request.number as u32);
+    }
+}
+
+#[test]
+fn equal_requests_are_sent_once() {
+    let service = Service::start(ranked);
+    let folder = Folder::with_job(
+        &service.url(),
+        1,
+        1,
+        json!({ "params": { "q": "{{query}}", "w": "{{w|lower}}" }, "grid": { "w": ["a", "A", "b"] } }),
+    );
+    let summary = folder.run_job(&[]).expect(0).json();
+    assert_eq!([&summary["scored"], &summary["requests"]], [3, 2]);
+    assert_eq!(service.count(), 2);
+}

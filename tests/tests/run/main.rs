@@ -1,0 +1,10 @@
+//! Short jobs on one machine, against a throwaway service.
+
+mod bad_input;
+mod faults;
+mod limits;
+mod panics;
+mod preflight;
+mod requests;
+mod results;
+mod resume;
