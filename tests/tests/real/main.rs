@@ -1,3 +1,8 @@
-//! The second suite: tests that need outside data or a real service.
+//! Tests that need real search engines, reference scorers or the data in `../shared`.
+//! `tests/real-services` provides those, and runs them.
 
+mod cranfield;
+mod demo_service;
 mod kolibri;
+mod meilisearch;
+mod opensearch;

@@ -1,0 +1,116 @@
+//! Running jobs on the Cranfield collection, and scoring the same searches with pytrec_eval.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use rufous_tests::{rufous, shared};
+use serde_json::{Value, json};
+
+pub const QUERIES: usize = 225;
+
+/// A variable that `tests/real-services` sets.
+pub fn provided(variable: &str) -> String {
+    std::env::var(variable)
+        .unwrap_or_else(|_| panic!("{variable} is not set; run tests/real-services"))
+}
+
+pub fn stdout(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// One query under one setting, as `rufous export` gives it.
+pub struct Row {
+    pub query: String,
+    pub params: HashMap<String, String>,
+    pub ndcg: f64,
+}
+
+/// Runs a job in which nothing may fail.
+pub fn run_file(job: &Path, job_name: &str, arguments: &[&str]) -> Vec<Row> {
+    let out = tempfile::tempdir().unwrap();
+    stdout(rufous().arg("run").arg(job).arg("--out").arg(out.path()).args(arguments));
+    let exported =
+        stdout(rufous().arg("export").arg(out.path().join(job_name)).args(["--format", "jsonl"]));
+    let row = |line| {
+        let row: Value = serde_json::from_str(line).unwrap();
+        assert_eq!(row["failure"], Value::Null);
+        Row {
+            query: row["query"].as_str().unwrap().to_owned(),
+            params: serde_json::from_value(row["params"].clone()).unwrap(),
+            ndcg: row["metrics"]["nDCG@10"].as_f64().unwrap(),
+        }
+    };
+    exported.lines().map(row).collect()
+}
+
+/// Runs a job for nDCG@10, on Cranfield's queries and judgements unless it names others.
+pub fn run(mut job: Value) -> Vec<Row> {
+    let defaults = [
+        ("jobName", json!("real")),
+        ("queries", json!(shared("cranfield/queries.jsonl"))),
+        ("judgements", json!(shared("cranfield/qrels.tsv"))),
+        ("metrics", json!(["nDCG@10"])),
+    ];
+    for (key, value) in defaults {
+        job.as_object_mut().unwrap().entry(key).or_insert(value);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("job.json");
+    fs::write(&file, job.to_string()).unwrap();
+    run_file(&file, "real", &[])
+}
+
+/// Sends each row's search again from Python, and compares pytrec_eval's nDCG@10 with the row's.
+/// `hits` names the hit list and the key of an id in it.
+pub fn assert_equal_to_pytrec_eval(
+    rows: &[Row],
+    base: &str,
+    hits: [&str; 2],
+    path: impl Fn(&Row) -> String,
+) {
+    let mut ids = HashMap::new();
+    for line in fs::read_to_string(shared("cranfield/queries.jsonl")).unwrap().lines() {
+        let query: Value = serde_json::from_str(line).unwrap();
+        ids.insert(query["text"].as_str().unwrap().to_owned(), query["_id"].clone());
+    }
+    let searches: Value =
+        rows.iter().map(|row| json!({"query": ids[&row.query], "path": path(row)})).collect();
+    let input = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&input, searches.to_string()).unwrap();
+
+    let mut python = Command::new(provided("RUFOUS_TEST_PYTHON"));
+    python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/reference_ndcg.py"));
+    python
+        .arg(base)
+        .arg(shared("cranfield/qrels.trec"))
+        .args(hits)
+        .stdin(File::open(&input).unwrap());
+    let expected: Vec<f64> = serde_json::from_str(&stdout(&mut python)).unwrap();
+
+    assert_eq!(expected.len(), rows.len());
+    for (row, expected) in rows.iter().zip(expected) {
+        assert!(
+            (row.ndcg - expected).abs() < 1e-9,
+            "{} {:?}: {} against {expected}",
+            row.query,
+            row.params,
+            row.ndcg
+        );
+    }
+}
+
+pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
+    format!(
+        "{path}?{}",
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish()
+    )
+}
+
+pub fn mean<'a>(rows: impl IntoIterator<Item = &'a Row>) -> f64 {
+    let scores: Vec<_> = rows.into_iter().map(|row| row.ndcg).collect();
+    scores.iter().sum::<f64>() / scores.len() as f64
+}
