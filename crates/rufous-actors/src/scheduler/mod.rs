@@ -1,7 +1,12 @@
 //! Who runs which batch, with how many permits: events in, commands out, no sockets and no clock.
 
 mod permits;
+mod placement;
 mod round;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -22,6 +27,7 @@ pub(crate) enum Event {
     WorkerLost(WorkerId),
     JobAdded(JobKey, JobNeeds),
     /// Whether the job is waiting for its service, which a second attempt would not hasten.
+    /// Sent only when some worker finds a connection down, or up again.
     JobStalled(JobKey, bool),
     JobRemoved(JobKey),
     RoundStarted {
@@ -94,6 +100,8 @@ struct Worker {
     plugins: Vec<String>,
     attempts: BTreeSet<AttemptId>,
     has_suspect: bool,
+    /// Its one batch must run alone.
+    is_taken: bool,
 }
 
 struct Job {
@@ -104,6 +112,8 @@ struct Job {
     running: usize,
     last_start: u64,
     is_stalled: bool,
+    /// Whether any worker has ever found one of its connections down.
+    has_had_outage: bool,
 }
 
 impl Scheduler {
@@ -114,7 +124,13 @@ impl Scheduler {
             Event::WorkerJoined { worker, slots, plugins } => {
                 self.workers.insert(
                     worker,
-                    Worker { slots, plugins, attempts: BTreeSet::new(), has_suspect: false },
+                    Worker {
+                        slots,
+                        plugins,
+                        attempts: BTreeSet::new(),
+                        has_suspect: false,
+                        is_taken: false,
+                    },
                 );
                 self.change_worker(worker, |_| {});
             }
@@ -131,31 +147,36 @@ impl Scheduler {
                         running: 0,
                         last_start: 0,
                         is_stalled: false,
+                        has_had_outage: false,
                     },
                 );
             }
             Event::JobStalled(job, is_stalled) => {
-                _ = self.jobs.entry(job).and_modify(|job| job.is_stalled = is_stalled)
+                if let Some(job) = self.jobs.get_mut(&job) {
+                    job.has_had_outage = true;
+                    if std::mem::replace(&mut job.is_stalled, is_stalled) {
+                        job.round.restart_clocks(now);
+                    }
+                }
             }
             Event::JobRemoved(job) => {
-                let open: Vec<_> = self
-                    .jobs
-                    .get(&job)
-                    .iter()
-                    .flat_map(|job| job.round.open.keys().copied())
-                    .collect();
-                open.into_iter().for_each(|batch| self.close(job, batch));
+                self.close_round(job);
                 self.jobs.remove(&job);
                 self.ledger.remove_job(job);
             }
             Event::RoundStarted { job, round, batches, committed } => {
+                self.close_round(job);
                 self.jobs
                     .entry(job)
                     .and_modify(|job| job.round = Round::new(round, batches, committed));
             }
             Event::Ended(attempt, end) => self.end(attempt, end),
             Event::Holds { worker, job, serial } => self.ledger.confirm((job, worker), serial),
-            Event::Tick => self.copy_stragglers(),
+            Event::Tick => {
+                self.move_stuck();
+                self.copy_stragglers();
+                self.ledger.collect_returns();
+            }
         }
         while self.assign_one() {}
         self.ledger.rebalance(&mut self.commands);
@@ -182,16 +203,20 @@ impl Scheduler {
         let Some(worker) = self.workers.get_mut(&id) else { return };
         self.free.remove(&(worker.attempts.len(), id));
         change(worker);
-        if worker.attempts.len() < worker.slots {
+        if worker.attempts.len() < worker.slots && !worker.is_taken {
             self.free.insert((worker.attempts.len(), id));
         }
     }
 
     fn lose(&mut self, worker: WorkerId) {
         self.change_worker(worker, |worker| worker.slots = 0);
-        for attempt in self.workers.remove(&worker).into_iter().flat_map(|worker| worker.attempts) {
+        let attempts = self.workers.remove(&worker).map(|it| it.attempts).unwrap_or_default();
+        for &attempt in &attempts {
+            let round = &mut self.jobs.get_mut(&attempt.job).expect("it was running").round;
+            let open = round.open.get_mut(&attempt.batch).expect("it was running");
+            open.note_loss(attempts.len() == 1, self.now);
             self.commands.push(Command::Lost(attempt));
-            self.end(attempt, End::Failed);
+            self.end(attempt, End::Unfinished);
         }
         self.ledger.lose_worker(worker);
     }
@@ -232,6 +257,13 @@ impl Scheduler {
         }
     }
 
+    fn close_round(&mut self, key: JobKey) {
+        let Some(job) = self.jobs.get(&key) else { return };
+        for batch in job.round.open.keys().copied().collect::<Vec<_>>() {
+            self.close(key, batch);
+        }
+    }
+
     /// Cancels whatever still runs of a batch, and forgets it.
     fn close(&mut self, job: JobKey, batch: u64) {
         let Some(round) = self.jobs.get_mut(&job).map(|job| &mut job.round) else { return };
@@ -247,6 +279,7 @@ impl Scheduler {
         self.change_worker(running.worker, |worker| {
             worker.attempts.remove(&attempt);
             worker.has_suspect &= !running.is_suspect;
+            worker.is_taken = false;
         });
         let job = self.jobs.get_mut(&attempt.job).expect("its attempt was running");
         job.running -= 1;
@@ -258,64 +291,6 @@ impl Scheduler {
         }
     }
 
-    fn has_room(&self, job: JobKey) -> bool {
-        self.ledger.has_room(job, |job| self.jobs.get(&job).map_or(0, |job| job.holders.len()))
-    }
-
-    fn can_score(&self, worker: WorkerId, job: &Job) -> bool {
-        job.needs.plugins.iter().all(|plugin| self.workers[&worker].plugins.contains(plugin))
-    }
-
-    /// Starts one batch of the job that has least, if any can start.
-    fn assign_one(&mut self) -> bool {
-        let wants_more =
-            |job: &Job| job.round.has_waiting() && job.running < job.needs.batches_at_once;
-        let mut order: Vec<_> = self
-            .jobs
-            .iter()
-            .filter(|(_, job)| wants_more(job))
-            .map(|(key, job)| (job.running, job.last_start, *key))
-            .collect();
-        order.sort();
-        // Jobs that others shut out of an origin. Those others start nothing new, so that room comes free.
-        let mut shut_out: Vec<JobKey> = Vec::new();
-        for (.., key) in order {
-            let (job, has_room) = (&self.jobs[&key], self.has_room(key));
-            let is_behind = |other: &JobKey| {
-                let theirs = self.jobs[other].holders.len();
-                self.ledger.shares_origin(key, *other)
-                    && (theirs == 0 || theirs + 1 < job.holders.len())
-            };
-            if shut_out.iter().any(is_behind) {
-                continue;
-            }
-            if !has_room
-                && self
-                    .workers
-                    .keys()
-                    .any(|worker| !job.holders.contains_key(worker) && self.can_score(*worker, job))
-            {
-                shut_out.push(key);
-            }
-            let fits = |worker: &WorkerId| match job.holders.get(worker) {
-                Some(held) => *held < job.needs.batches_per_worker,
-                None => has_room && self.can_score(*worker, job),
-            };
-            let mut fitting = self.free.iter().map(|(_, worker)| *worker).filter(fits).peekable();
-            let first = fitting.peek().copied();
-            let Some(worker) = fitting.find(|worker| !self.workers[worker].has_suspect).or(first)
-            else {
-                continue;
-            };
-            let round = &mut self.jobs.get_mut(&key).expect("it was just read").round;
-            if let Some(batch) = round.take(!self.workers[&worker].has_suspect) {
-                self.start(key, batch, worker);
-                return true;
-            }
-        }
-        false
-    }
-
     fn start(&mut self, key: JobKey, batch: u64, worker: WorkerId) {
         self.starts += 1;
         let job = self.jobs.get_mut(&key).expect("the caller read it");
@@ -325,6 +300,7 @@ impl Scheduler {
             AttemptId { job: key, round: job.round.number, batch, number: open.attempts },
             open.is_suspect(),
         );
+        let is_alone = open.must_run_alone();
         open.was_copied |= !open.running.is_empty();
         open.running.push(Running { number: attempt.number, worker, since: self.now, is_suspect });
         (job.running, job.last_start) = (job.running + 1, self.starts);
@@ -336,35 +312,8 @@ impl Scheduler {
         self.change_worker(worker, |worker| {
             worker.attempts.insert(attempt);
             worker.has_suspect |= is_suspect;
+            worker.is_taken = is_alone;
         });
         self.commands.push(Command::Start(worker, attempt));
-    }
-
-    /// Runs slow batches a second time on idle workers, while no other work wants the service's permits.
-    fn copy_stragglers(&mut self) {
-        for key in self.jobs.keys().copied().collect::<Vec<_>>() {
-            let is_wanted = self.jobs.iter().any(|(other, job)| {
-                job.round.has_waiting() && self.ledger.shares_origin(key, *other)
-            });
-            if is_wanted || self.jobs[&key].is_stalled || self.ledger.is_rate_limited(key) {
-                continue;
-            }
-            for batch in self.jobs[&key].round.stragglers(self.now) {
-                let job = &self.jobs[&key];
-                let idle = self
-                    .free
-                    .iter()
-                    .take_while(|(load, _)| *load == 0)
-                    .find(|(_, worker)| self.can_score(*worker, job));
-                match idle {
-                    Some(&(_, worker))
-                        if self.has_room(key) && job.running < job.needs.batches_at_once =>
-                    {
-                        self.start(key, batch, worker)
-                    }
-                    _ => break,
-                }
-            }
-        }
     }
 }

@@ -8,6 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Command;
 use crate::protocol::{JobKey, Permits, WorkerId};
 
+/// Among more holders than this, shares of a rate are rounded down by up to 3%.
+const MOST_EXACT_HOLDERS: usize = 16;
+
 pub(super) type Holder = (JobKey, WorkerId);
 
 #[derive(Default)]
@@ -16,6 +19,9 @@ pub(super) struct Ledger {
     grants: BTreeMap<Holder, Grant>,
     serial: u64,
     has_changed: bool,
+    /// Holders that were asked to give something back, and how many have done so since.
+    awaited: usize,
+    returned: usize,
 }
 
 struct Demand {
@@ -34,6 +40,8 @@ struct Grant {
 impl Ledger {
     pub fn add_job(&mut self, job: JobKey, origins: Vec<String>, limit: Permits) {
         self.jobs.insert(job, Demand { origins, limit, is_removed: false });
+        // Its limit may be the strictest.
+        self.has_changed = true;
     }
 
     /// Its permits come back as its workers confirm.
@@ -58,13 +66,25 @@ impl Ledger {
             .filter(|grant| grant.serial == serial && grant.held != grant.granted)
         {
             grant.held.clone_from(&grant.granted);
-            self.has_changed = true;
+            self.returned += 1;
+            // Dealing visits every holder, so it is not done for each of a crowd's answers.
+            self.has_changed |= self.returned * 2 >= self.awaited;
         }
+    }
+
+    /// Deals out what has come back, without waiting for slower holders.
+    pub fn collect_returns(&mut self) {
+        self.has_changed |= self.returned > 0;
     }
 
     pub fn lose_worker(&mut self, worker: WorkerId) {
         self.grants.retain(|holder, _| holder.1 != worker);
         self.has_changed = true;
+    }
+
+    #[cfg(test)]
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty() && self.grants.is_empty()
     }
 
     pub fn shares_origin(&self, a: JobKey, b: JobKey) -> bool {
@@ -129,6 +149,9 @@ impl Ledger {
                 &wanting,
                 holders.iter().map(|(_, at, grant)| grant.held[*at].rate),
             );
+            if wanting.len() > MOST_EXACT_HOLDERS {
+                rate.round_down();
+            }
             for (holder, at, grant) in &mut holders {
                 let held = &mut grant.held[*at];
                 let share = match grant.is_wanted {
@@ -157,6 +180,8 @@ impl Ledger {
         self.grants.retain(|_, grant| {
             grant.is_wanted || grant.held.iter().any(|held| *held != Permits::default())
         });
+        self.awaited = self.grants.values().filter(|grant| grant.held != grant.granted).count();
+        self.returned = 0;
         self.jobs.retain(|job, demand| {
             !demand.is_removed
                 || self.grants.range((*job, 0)..=(*job, WorkerId::MAX)).next().is_some()
@@ -188,6 +213,14 @@ impl Pool {
         let free = (limit != Permits::UNLIMITED)
             .then(|| limit.saturating_sub(held.fold(0, u64::saturating_add)));
         Self { fair: fair.into_iter(), free }
+    }
+
+    /// Keeps six binary digits, so that one holder more or fewer seldom changes everyone's share.
+    fn round_down(&mut self) {
+        for share in self.fair.as_mut_slice() {
+            let dropped = share.checked_ilog2().unwrap_or(0).saturating_sub(5);
+            *share = *share >> dropped << dropped;
+        }
     }
 
     fn next(&mut self, held: &mut u64) -> u64 {

@@ -9,6 +9,10 @@ use crate::protocol::WorkerId;
 pub(crate) const MAX_FAILURES: u32 = 5;
 /// From this many on, a batch may be what takes workers down, and is kept apart from others like it.
 const SUSPECT_FAILURES: u32 = 2;
+/// Doubles with each loss, so that a batch is not handed along workers that died together.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+/// How long an attempt may take before it is moved, while no other has finished to compare it with.
+const BLIND_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub(super) struct Round {
@@ -21,13 +25,18 @@ pub(super) struct Round {
     pub open: BTreeMap<u64, OpenBatch>,
     /// How long the latest finished attempts took.
     durations: VecDeque<Duration>,
+    /// Workers that sat on a batch, and get no more while others can take them.
+    pub shunned: BTreeSet<WorkerId>,
 }
 
 #[derive(Default)]
 pub(super) struct OpenBatch {
     pub attempts: u32,
     pub failures: u32,
+    pub losses: u32,
+    pub moves: u32,
     pub was_copied: bool,
+    pub not_before: Duration,
     pub running: Vec<Running>,
 }
 
@@ -41,6 +50,21 @@ pub(super) struct Running {
 impl OpenBatch {
     pub fn is_suspect(&self) -> bool {
         self.failures >= SUSPECT_FAILURES
+    }
+
+    /// Its last attempt has a worker to itself, so that it is not given up for another batch's fault.
+    pub fn must_run_alone(&self) -> bool {
+        self.losses > 0 && self.failures + 1 >= MAX_FAILURES
+    }
+
+    pub fn note_loss(&mut self, was_alone: bool, now: Duration) {
+        self.losses += 1;
+        if was_alone || self.failures + 1 < MAX_FAILURES {
+            self.failures += 1;
+        }
+        if let Some(repeats) = self.losses.checked_sub(2) {
+            self.not_before = now + FIRST_PAUSE * (1 << repeats.min(3));
+        }
     }
 }
 
@@ -61,17 +85,19 @@ impl Round {
         self.next < self.count || !self.again.is_empty()
     }
 
-    /// The next batch to start; those that were tried before go first.
-    pub fn take(&mut self, may_be_suspect: bool) -> Option<u64> {
-        if let Some(at) =
-            self.again.iter().position(|batch| may_be_suspect || !self.open[batch].is_suspect())
-        {
-            return self.again.remove(at);
+    /// The batches that could start now; those that were tried before go first.
+    pub fn waiting(&self, now: Duration) -> impl Iterator<Item = u64> {
+        let again = self.again.iter().filter(move |batch| self.open[batch].not_before <= now);
+        again.copied().chain((self.next < self.count).then_some(self.next))
+    }
+
+    pub fn take(&mut self, batch: u64) {
+        if let Some(at) = self.again.iter().position(|other| *other == batch) {
+            self.again.remove(at);
+        } else {
+            self.next += 1;
+            self.skip_committed();
         }
-        let batch = (self.next < self.count).then_some(self.next)?;
-        self.next += 1;
-        self.skip_committed();
-        Some(batch)
     }
 
     pub fn put_back(&mut self, batch: u64) {
@@ -83,12 +109,37 @@ impl Round {
         self.durations.push_front(duration);
     }
 
-    /// The attempts that have run far longer than is usual, and have no second attempt yet.
-    pub fn stragglers(&self, now: Duration) -> Vec<u64> {
+    fn usual_duration(&self) -> Option<Duration> {
         let mut durations = Vec::from(self.durations.clone());
         durations.sort();
-        let Some(median) = durations.get(durations.len() / 2) else { return Vec::new() };
-        let patience = (*median * 4).max(Duration::from_secs(3));
+        durations.get(durations.len() / 2).copied()
+    }
+
+    /// Time spent waiting for the service says nothing about a worker.
+    pub fn restart_clocks(&mut self, now: Duration) {
+        let attempts = self.open.values_mut().flat_map(|open| &mut open.running);
+        attempts.for_each(|running| running.since = now);
+    }
+
+    /// The batch, number and worker of each attempt that seems to stand still.
+    /// Patience doubles with each move, so a batch that is merely long does finish.
+    pub fn stuck(&self, now: Duration) -> Vec<(u64, u32, WorkerId)> {
+        let patience = self
+            .usual_duration()
+            .map_or(BLIND_PATIENCE, |usual| (usual * 16).max(Duration::from_secs(30)));
+        let mut stuck = Vec::new();
+        for (batch, open) in &self.open {
+            let patience = patience.saturating_mul(2u32.saturating_pow(open.moves));
+            let late = open.running.iter().filter(|it| now.saturating_sub(it.since) > patience);
+            stuck.extend(late.map(|running| (*batch, running.number, running.worker)));
+        }
+        stuck
+    }
+
+    /// The attempts that have run far longer than is usual, and have no second attempt yet.
+    pub fn stragglers(&self, now: Duration) -> Vec<u64> {
+        let Some(usual) = self.usual_duration() else { return Vec::new() };
+        let patience = (usual * 4).max(Duration::from_secs(3));
         let is_slow = |open: &OpenBatch| matches!(&open.running[..], [only] if now.saturating_sub(only.since) > patience);
         self.open
             .iter()

@@ -1,0 +1,166 @@
+//! Which job goes next and on which worker, and what is done about attempts that take too long.
+
+use super::round::OpenBatch;
+use super::{Command, End, Job, Scheduler};
+use crate::protocol::{AttemptId, JobKey, WorkerId};
+
+impl Scheduler {
+    fn has_room(&self, job: JobKey) -> bool {
+        self.ledger.has_room(job, |job| self.jobs.get(&job).map_or(0, |job| job.holders.len()))
+    }
+
+    fn can_score(&self, worker: WorkerId, job: &Job) -> bool {
+        let worker = &self.workers[&worker];
+        worker.slots > 0 && job.needs.plugins.iter().all(|plugin| worker.plugins.contains(plugin))
+    }
+
+    fn suits(&self, worker: WorkerId, job: &Job) -> bool {
+        self.can_score(worker, job) && !job.round.shunned.contains(&worker)
+    }
+
+    /// A job that shuns every worker it could use gives them all another chance.
+    fn forgive_if_none_suits(&mut self, key: JobKey) {
+        let job = &self.jobs[&key];
+        if !job.round.shunned.is_empty() && !self.workers.keys().any(|it| self.suits(*it, job)) {
+            self.jobs.entry(key).and_modify(|job| job.round.shunned.clear());
+        }
+    }
+
+    /// Starts one batch of the job that has least, if any can start.
+    pub(super) fn assign_one(&mut self) -> bool {
+        if self.free.is_empty() {
+            return false;
+        }
+        let wants_more = |job: &Job| {
+            job.running < job.needs.batches_at_once && job.round.waiting(self.now).next().is_some()
+        };
+        let mut order: Vec<_> = self
+            .jobs
+            .iter()
+            .filter(|(_, job)| wants_more(job))
+            .map(|(key, job)| (job.running, job.last_start, *key))
+            .collect();
+        order.sort();
+        // Jobs that others shut out of an origin. Those others start nothing new, so that room comes free.
+        let mut shut_out: Vec<JobKey> = Vec::new();
+        // Likewise, workers that are left to run empty for a batch that must run alone.
+        let mut emptying: Vec<WorkerId> = Vec::new();
+        for (.., key) in order {
+            self.forgive_if_none_suits(key);
+            let (job, has_room) = (&self.jobs[&key], self.has_room(key));
+            let is_behind = |other: &JobKey| {
+                let theirs = self.jobs[other].holders.len();
+                self.ledger.shares_origin(key, *other)
+                    && (theirs == 0 || theirs + 1 < job.holders.len())
+            };
+            if shut_out.iter().any(is_behind) {
+                continue;
+            }
+            let is_new = |it: &WorkerId| !job.holders.contains_key(it) && self.suits(*it, job);
+            if !has_room && self.workers.keys().any(is_new) {
+                shut_out.push(key);
+            }
+            let placed = job.round.waiting(self.now).find_map(|batch| {
+                let open = job.round.open.get(&batch);
+                Some((batch, self.worker_for(job, open, has_room, &emptying)?))
+            });
+            if let Some((batch, worker)) = placed {
+                self.jobs.entry(key).and_modify(|job| job.round.take(batch));
+                self.start(key, batch, worker);
+                return true;
+            }
+            let is_alone =
+                |batch| job.round.open.get(&batch).is_some_and(OpenBatch::must_run_alone);
+            if job.round.waiting(self.now).any(is_alone) {
+                let suitable = self.workers.keys().copied().filter(|it| self.suits(*it, job));
+                emptying.extend(suitable.min_by_key(|worker| self.load(*worker)));
+            }
+        }
+        false
+    }
+
+    /// `open` is the batch's past, if it has one.
+    fn worker_for(
+        &self,
+        job: &Job,
+        open: Option<&OpenBatch>,
+        has_room: bool,
+        emptying: &[WorkerId],
+    ) -> Option<WorkerId> {
+        let fits = |&(load, worker): &(usize, WorkerId)| {
+            let is_kept_apart = |open: &OpenBatch| {
+                (open.is_suspect() && self.workers[&worker].has_suspect)
+                    || (open.must_run_alone() && load > 0)
+            };
+            job.holders.get(&worker).is_none_or(|held| *held < job.needs.batches_per_worker)
+                && !emptying.contains(&worker)
+                && !open.is_some_and(is_kept_apart)
+                && self.suits(worker, job)
+        };
+        // Workers are replaced oldest first, so a batch that fled one goes to the newest.
+        let was_lost = open.is_some_and(|open| open.losses > 1);
+        let chosen = if has_room {
+            let mut fitting = self.free.iter().copied().filter(fits);
+            if was_lost { fitting.max_by_key(|(_, worker)| *worker) } else { fitting.next() }
+        } else {
+            let with_room = job.holders.iter().filter(|it| *it.1 < job.needs.batches_per_worker);
+            let holders = with_room.map(|(worker, _)| (self.load(*worker), *worker));
+            let fitting = holders.filter(|holder| self.free.contains(holder)).filter(fits);
+            if was_lost { fitting.max_by_key(|(_, worker)| *worker) } else { fitting.min() }
+        };
+        chosen.map(|(_, worker)| worker)
+    }
+
+    /// Takes batches from workers that seem unable to reach a service that others can.
+    /// Unlike a copy this needs no spare permit, but it loses the attempt's work.
+    pub(super) fn move_stuck(&mut self) {
+        let troubled = self.jobs.iter().filter(|(_, job)| job.has_had_outage && !job.is_stalled);
+        for key in troubled.map(|(key, _)| *key).collect::<Vec<_>>() {
+            for (batch, number, worker) in self.jobs[&key].round.stuck(self.now) {
+                let job = &self.jobs[&key];
+                let attempt = AttemptId { job: key, round: job.round.number, batch, number };
+                let others = || self.workers.keys().filter(|other| **other != worker);
+                if !others().any(|other| self.can_score(*other, job)) {
+                    continue;
+                }
+                let shuns_the_rest = !others().any(|other| self.suits(*other, job));
+                let round = &mut self.jobs.get_mut(&key).expect("it was just read").round;
+                if shuns_the_rest {
+                    round.shunned.clear();
+                }
+                round.shunned.insert(worker);
+                round.open.entry(batch).and_modify(|open| open.moves += 1);
+                self.commands.push(Command::Cancel(worker, attempt));
+                self.end(attempt, End::Unfinished);
+            }
+        }
+    }
+
+    /// Runs slow batches a second time on idle workers, while no other work wants the service's permits.
+    pub(super) fn copy_stragglers(&mut self) {
+        for key in self.jobs.keys().copied().collect::<Vec<_>>() {
+            let is_wanted = self.jobs.iter().any(|(other, job)| {
+                job.round.has_waiting() && self.ledger.shares_origin(key, *other)
+            });
+            if is_wanted || self.jobs[&key].is_stalled || self.ledger.is_rate_limited(key) {
+                continue;
+            }
+            for batch in self.jobs[&key].round.stragglers(self.now) {
+                let job = &self.jobs[&key];
+                let idle = self
+                    .free
+                    .iter()
+                    .take_while(|(load, _)| *load == 0)
+                    .find(|(_, worker)| self.suits(*worker, job));
+                match idle {
+                    Some(&(_, worker))
+                        if self.has_room(key) && job.running < job.needs.batches_at_once =>
+                    {
+                        self.start(key, batch, worker)
+                    }
+                    _ => break,
+                }
+            }
+        }
+    }
+}

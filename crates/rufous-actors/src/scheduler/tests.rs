@@ -1,0 +1,200 @@
+use super::*;
+
+/// A scheduler whose workers confirm every grant at once.
+#[derive(Default)]
+struct Bench {
+    scheduler: Scheduler,
+    now: Duration,
+    running: Vec<(WorkerId, AttemptId)>,
+    shares: BTreeMap<(JobKey, WorkerId), Permits>,
+    committed: Vec<AttemptId>,
+    given_up: Vec<AttemptId>,
+    grants: usize,
+}
+
+impl Bench {
+    fn tell(&mut self, event: Event) {
+        let mut confirmations = Vec::new();
+        for command in self.scheduler.handle(event, self.now) {
+            match command {
+                Command::Start(worker, attempt) => self.running.push((worker, attempt)),
+                Command::Cancel(_, attempt) | Command::Lost(attempt) => {
+                    self.running.retain(|(_, other)| *other != attempt)
+                }
+                Command::Grant { worker, job, serial, shares } => {
+                    self.grants += 1;
+                    self.shares.insert((job, worker), shares[0]);
+                    confirmations.push(Event::Holds { worker, job, serial });
+                }
+                Command::Commit(attempt) => self.committed.push(attempt),
+                Command::GiveUp(attempt) => self.given_up.push(attempt),
+            }
+        }
+        confirmations.into_iter().for_each(|event| self.tell(event));
+    }
+
+    fn with_workers(count: u64, slots: usize) -> Self {
+        let mut bench = Self::default();
+        (0..count).for_each(|worker| bench.join(worker, slots));
+        bench
+    }
+
+    fn join(&mut self, worker: WorkerId, slots: usize) {
+        self.tell(Event::WorkerJoined { worker, slots, plugins: Vec::new() });
+    }
+
+    fn add_job(&mut self, job: JobKey, batches: u64, limit: Permits) {
+        let needs = JobNeeds {
+            origins: vec!["service".to_owned()],
+            limit,
+            plugins: Vec::new(),
+            batches_per_worker: 2,
+            batches_at_once: usize::MAX,
+        };
+        self.tell(Event::JobAdded(job, needs));
+        self.tell(Event::RoundStarted { job, round: 0, batches, committed: BTreeSet::new() });
+    }
+
+    fn finish(&mut self, position: usize) {
+        let (_, attempt) = self.running.remove(position);
+        self.tell(Event::Ended(attempt, End::Finished));
+    }
+
+    fn wait(&mut self, seconds: u64) {
+        self.now += Duration::from_secs(seconds);
+        self.tell(Event::Tick);
+    }
+
+    /// Each running attempt's worker and batch.
+    fn places(&self) -> Vec<(WorkerId, u64)> {
+        self.running.iter().map(|(worker, attempt)| (*worker, attempt.batch)).collect()
+    }
+}
+
+fn at_once(in_flight: u64) -> Permits {
+    Permits { in_flight, rate: Permits::UNLIMITED }
+}
+
+#[test]
+fn a_straggler_is_copied_and_the_first_to_finish_counts() {
+    for winner in [0, 1] {
+        let mut bench = Bench::with_workers(2, 1);
+        bench.add_job(1, 2, at_once(8));
+        bench.finish(1);
+        bench.wait(2);
+        assert_eq!(bench.places(), [(0, 0)]);
+        bench.wait(2);
+        assert_eq!(bench.places(), [(0, 0), (1, 0)]);
+
+        let (first, second) = (bench.running[winner].1, bench.running[1 - winner].1);
+        bench.finish(winner);
+        assert_eq!(bench.places(), []);
+        bench.tell(Event::Ended(second, End::Finished));
+        assert_eq!(bench.committed[1..], [first]);
+    }
+}
+
+#[test]
+fn a_straggler_is_not_copied_while_another_job_waits_for_the_service() {
+    let mut bench = Bench::with_workers(2, 1);
+    bench.add_job(1, 2, at_once(8));
+    bench.finish(1);
+    let needs = JobNeeds { batches_at_once: 1, ..bench.scheduler.jobs[&1].needs.clone() };
+    bench.tell(Event::JobAdded(2, needs));
+    bench.tell(Event::RoundStarted { job: 2, round: 0, batches: 2, committed: BTreeSet::new() });
+    bench.join(2, 1);
+    bench.wait(10);
+    assert_eq!(bench.running.len(), 2);
+    bench.tell(Event::JobRemoved(2));
+    bench.wait(1);
+    assert_eq!(bench.places(), [(0, 0), (1, 0)]);
+}
+
+#[test]
+fn an_outage_makes_no_stragglers() {
+    let mut bench = Bench::with_workers(2, 1);
+    bench.add_job(1, 2, at_once(8));
+    bench.finish(1);
+    bench.tell(Event::JobStalled(1, true));
+    bench.wait(600);
+    bench.tell(Event::JobStalled(1, false));
+    bench.wait(1);
+    assert_eq!(bench.places(), [(0, 0)]);
+}
+
+#[test]
+fn two_jobs_share_fairly() {
+    for limit in [1, 2, 16] {
+        let mut bench = Bench::with_workers(4, 2);
+        bench.add_job(1, 1_000, at_once(limit));
+        bench.add_job(2, 1_000, at_once(limit));
+        (0..200).for_each(|_| bench.finish(0));
+        let of_first = bench.committed.iter().filter(|attempt| attempt.job == 1).count();
+        assert!((90..=110).contains(&of_first), "{of_first} of 200 with a limit of {limit}");
+    }
+}
+
+#[test]
+fn a_worker_that_joins_gets_work_and_half_the_permits() {
+    let mut bench = Bench::with_workers(1, 1);
+    bench.add_job(1, 10, at_once(8));
+    bench.join(1, 1);
+    assert_eq!(bench.places(), [(0, 0), (1, 1)]);
+    assert_eq!([bench.shares[&(1, 0)], bench.shares[&(1, 1)]], [at_once(4); 2]);
+}
+
+#[test]
+fn a_stricter_job_shrinks_the_shares_of_others_at_once() {
+    let mut bench = Bench::with_workers(1, 1);
+    bench.add_job(1, 10, at_once(8));
+    bench.add_job(2, 10, at_once(2));
+    assert_eq!(bench.shares[&(1, 0)], at_once(2));
+}
+
+#[test]
+fn a_batch_outlives_workers_that_die_together() {
+    let mut bench = Bench::with_workers(20, 1);
+    bench.add_job(1, 1, at_once(8));
+    // Each is found dead just after it got the batch.
+    while let Some(&(worker, _)) = bench.running.first() {
+        bench.tell(Event::WorkerLost(worker));
+    }
+    bench.wait(1);
+    bench.finish(0);
+    assert_eq!((bench.committed.len(), bench.given_up.len()), (1, 0));
+}
+
+#[test]
+fn a_batch_outlives_a_rolling_kill() {
+    let mut bench = Bench::with_workers(10, 1);
+    bench.add_job(1, 1, at_once(8));
+    for worker in 0..10 {
+        bench.tell(Event::WorkerLost(worker));
+        bench.join(10 + worker, 1);
+        bench.wait(10);
+    }
+    assert_eq!((bench.running.len(), bench.given_up.len()), (1, 0));
+}
+
+#[test]
+fn a_batch_leaves_a_worker_that_cannot_reach_the_service() {
+    let mut bench = Bench::with_workers(2, 1);
+    bench.add_job(1, 1, Permits { in_flight: 1, rate: 1_000_000 });
+    bench.wait(1_000);
+    assert_eq!(bench.places(), [(0, 0)], "being long is no reason to move");
+    bench.tell(Event::JobStalled(1, false));
+    bench.wait(1);
+    assert_eq!(bench.places(), [(1, 0)]);
+}
+
+#[test]
+fn a_crowd_shares_a_rate_without_a_grant_to_all_for_each_newcomer() {
+    let mut bench = Bench::default();
+    bench.add_job(1, 1_000, Permits { in_flight: 400, rate: 1_000_000_000 });
+    (0..300).for_each(|worker| bench.join(worker, 1));
+    bench.grants = 0;
+    (300..320).for_each(|worker| bench.join(worker, 1));
+    assert!(bench.grants < 20 * 300 / 3, "{} grants", bench.grants);
+    let granted: u64 = bench.shares.values().map(|share| share.rate).sum();
+    assert!((965_000_000..=1_000_000_000).contains(&granted), "{granted}");
+}
