@@ -1,5 +1,8 @@
 //! Which request goes to which connection next, and what follows when one fails. No I/O and no clock.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -62,11 +65,20 @@ struct Connection {
 struct Origin {
     permits: Permits,
     in_flight: u64,
-    next_by_rate: Instant,
+    /// When the latest request was due. The gap after it follows the rate as that changes.
+    last_due: Option<Instant>,
     paused_until: Instant,
 }
 
 impl Origin {
+    fn next_by_rate(&self) -> Option<Instant> {
+        let gap = match self.permits.rate {
+            0 | Permits::UNLIMITED => return None,
+            rate => Duration::from_secs_f64(1e6 / rate as f64),
+        };
+        Some(self.last_due? + gap)
+    }
+
     fn room(&self) -> u64 {
         if self.permits.rate == 0 {
             0
@@ -111,7 +123,7 @@ impl Dispatcher {
             let closed = || Origin {
                 permits: Permits::default(),
                 in_flight: 0,
-                next_by_rate: now,
+                last_due: None,
                 paused_until: now,
             };
             this.origins.resize_with(this.origins.len().max(origin + 1), closed);
@@ -160,7 +172,8 @@ impl Dispatcher {
             .down
             .iter()
             .map(|(_, until)| *until)
-            .fold(origin.next_by_rate.max(origin.paused_until), Instant::max);
+            .chain(origin.next_by_rate())
+            .fold(origin.paused_until, Instant::max);
         (origin.room() > 0 && !awaits_probe && !target.queue.is_empty()).then_some(at)
     }
 
@@ -189,11 +202,8 @@ impl Dispatcher {
         let (target, connection) = (&mut self.targets[target], &mut self.connections[index]);
         let origin = &mut self.origins[connection.origin];
         origin.in_flight += 1;
-        if origin.permits.rate != Permits::UNLIMITED {
-            let earliest = now.checked_sub(RATE_SLACK).unwrap_or(now);
-            let start = if origin.next_by_rate < earliest { now } else { origin.next_by_rate };
-            origin.next_by_rate = start + Duration::from_secs_f64(1e6 / origin.permits.rate as f64);
-        }
+        let due = origin.next_by_rate().filter(|due| *due + RATE_SLACK >= now);
+        origin.last_due = Some(due.unwrap_or(now));
         self.turn += 1;
         connection.last_turn = self.turn;
         match &target.known_good {
@@ -268,6 +278,10 @@ impl Dispatcher {
                 wait = wait.max(asked.min(LONGEST_RETRY_AFTER));
                 let origin = &mut self.origins[connection.origin];
                 origin.paused_until = origin.paused_until.max(now + asked.min(LONGEST_RETRY_AFTER));
+                // A probe has no backoff of its own, and the service may ask for no wait at all.
+                if item.index.is_none() {
+                    connection.go_down(&failure.reason, now);
+                }
             }
             Verdict::Retry if item.index.is_none() => connection.go_down(&failure.reason, now),
             // A service that gives these is there, and is only passed over for a better replica.
@@ -299,7 +313,10 @@ impl Dispatcher {
         }
         let mut lost = vec![item];
         if is_unreachable {
-            lost.extend(std::mem::take(&mut self.targets[target].queue));
+            let queue = &mut self.targets[target].queue;
+            let (patient, impatient) = queue.drain(..).partition(|item| item.is_patient);
+            *queue = patient;
+            lost.extend(impatient);
         }
         let failed = Failed {
             reason: failure.reason.clone(),
