@@ -177,6 +177,21 @@ fn a_batch_outlives_a_rolling_kill() {
 }
 
 #[test]
+fn a_batch_is_given_up_only_for_a_worker_that_it_had_to_itself() {
+    let mut bench = Bench::default();
+    bench.add_job(1, 100, at_once(8));
+    for worker in 0..30 {
+        bench.wait(10);
+        bench.join(worker, 2);
+        let (attempts, given_up) = (bench.running.len(), bench.given_up.len());
+        bench.tell(Event::WorkerLost(worker));
+        assert_eq!(bench.given_up.len() - given_up, usize::from(attempts == 1));
+    }
+    assert!(!bench.given_up.is_empty());
+    assert!(bench.given_up.iter().all(|attempt| attempt.number == MAX_FAILURES));
+}
+
+#[test]
 fn a_batch_leaves_a_worker_that_cannot_reach_the_service() {
     let mut bench = Bench::with_workers(2, 1);
     bench.add_job(1, 1, Permits { in_flight: 1, rate: 1_000_000 });
