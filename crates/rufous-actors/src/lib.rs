@@ -1,15 +1,18 @@
 //! The supervision tree that runs jobs.
 
+mod cluster;
 mod coordinator;
 mod job_manager;
 pub mod messages;
 mod node;
 mod protocol;
+mod recovery;
 mod report;
 mod scheduler;
 mod supervision;
 mod timer;
 mod worker;
 
+pub use cluster::WorkerNode;
 pub use node::{Error, Node, NodeBuilder};
 pub use report::{JobId, JobReport, MetricReport, NodeReport};

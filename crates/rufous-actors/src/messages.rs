@@ -1,7 +1,7 @@
 //! What you can ask of a [`Node`]. Each message has its own type of reply.
 
 use rufous_job::{Job, Plan};
-use rufous_store::Run;
+use rufous_store::{Run, Store, StoreError};
 use tokio::sync::watch;
 
 use self::sealed::Deliver;
@@ -28,18 +28,24 @@ mod sealed {
 pub struct Submit {
     job: Job,
     resume: bool,
+    run: Option<JobId>,
     retry_failed: bool,
 }
 
 impl Submit {
     /// A new run. Earlier runs of the job stay as they are.
     pub fn new(job: Job) -> Self {
-        Self { job, resume: false, retry_failed: false }
+        Self { job, resume: false, run: None, retry_failed: false }
     }
 
     /// Goes on with the job's latest run instead. Refused if the job or its inputs have changed.
     pub fn resume(self) -> Self {
         Self { resume: true, ..self }
+    }
+
+    /// Like [`resume`](Self::resume), for a run that need not be the latest.
+    pub fn resume_run(self, id: JobId) -> Self {
+        Self { resume: true, run: Some(id), ..self }
     }
 
     /// Resumes, and asks again for the elements that failed.
@@ -55,7 +61,10 @@ impl Submit {
                 store.describe(name)
             ))
         };
-        let run = Run::latest(store, name).await?.ok_or_else(none)?;
+        let run = match &self.run {
+            Some(id) => stored_run(store, id).await?,
+            None => Run::latest(store, name).await?.ok_or_else(none)?,
+        };
         if let Some(change) = change(&run.plan, &self.job.plan) {
             return Err(Error::Refused(format!(
                 "cannot resume {}: {change} has changed\n  fix: undo the change, or start a new run",
@@ -67,6 +76,18 @@ impl Submit {
         }
         run.store_inputs(&self.job).await?;
         Ok(run.without_history())
+    }
+}
+
+async fn stored_run(store: &Store, id: &JobId) -> Result<Run, Error> {
+    let (name, run) = id.parts().ok_or_else(|| Error::UnknownJob(id.clone()))?;
+    Run::open_plan(store, name, run).await.map_err(|error| unknown_if_absent(error, id))
+}
+
+fn unknown_if_absent(error: StoreError, id: &JobId) -> Error {
+    match error {
+        StoreError::NotFound { .. } => Error::UnknownJob(id.clone()),
+        other => other.into(),
     }
 }
 
@@ -110,9 +131,18 @@ impl Deliver<JobId> for Submit {
         } else {
             Run::create(&node.0.store, &self.job).await?
         };
+        let is_marked_open = node.0.owns_store;
+        if is_marked_open {
+            run.mark_open().await?;
+        }
         let (id, report) = (JobId::of(&run), watch::Sender::new(JobReport::new(&run)));
-        let launch =
-            Launch { run, secrets: self.job.secrets, retry_failed: self.retry_failed, report };
+        let launch = Launch {
+            run,
+            secrets: self.job.secrets,
+            retry_failed: self.retry_failed,
+            is_marked_open,
+            report,
+        };
         node.cast(CoordinatorMessage::Launch(Box::new(launch), Some(self.job.judgements)))?;
         Ok(id)
     }
@@ -147,10 +177,14 @@ impl Message for Watch {
 impl Deliver<Watcher> for Watch {
     async fn deliver(self, node: &Node) -> Result<Watcher, Error> {
         let jobs = node.call(CoordinatorMessage::Jobs).await?;
-        let mut reports = jobs
-            .into_iter()
-            .find(|report| report.borrow().id == self.0)
-            .ok_or(Error::UnknownJob(self.0))?;
+        let mut reports = match jobs.into_iter().find(|report| report.borrow().id == self.0) {
+            Some(reports) => reports,
+            // It ended before this node started, or long ago.
+            None => {
+                let summary = stored_run(&node.0.store, &self.0).await?.summary().await;
+                watch::channel(summary.map_err(|error| unknown_if_absent(error, &self.0))?).1
+            }
+        };
         reports.mark_changed();
         Ok(Watcher { reports, is_over: false })
     }

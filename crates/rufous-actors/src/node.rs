@@ -1,15 +1,20 @@
 //! A node in your own program.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use rufous_analysis::{CustomMetric, Plugins};
-use rufous_store::{Store, StoreError};
+use rufous_store::{Claim, Store, StoreError};
 
+use crate::cluster::Gateway;
 use crate::coordinator::{Coordinator, CoordinatorMessage};
 use crate::messages::Message;
+use crate::recovery::{self, SecretSource};
 use crate::report::JobId;
-use crate::worker::{FaultHook, WorkerSetup};
+use crate::timer::Timer;
+use crate::worker::{DEFAULT_SLOTS, FaultHook, WorkerSetup};
 
 /// Why a message got no answer.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +39,9 @@ pub struct NodeBuilder {
     out: String,
     slots: usize,
     plugins: Plugins,
+    /// The address for workers, and the cluster's secret.
+    listen: Option<(String, String)>,
+    secret_source: Option<SecretSource>,
     fault_hook: Option<FaultHook>,
 }
 
@@ -44,9 +52,25 @@ impl NodeBuilder {
         self
     }
 
-    /// How many batches this node runs at once. The default is 8.
+    /// How many batches this node runs at once itself. The default is 8; with 0 it only coordinates.
     pub fn slots(mut self, slots: usize) -> Self {
-        self.slots = slots.max(1);
+        self.slots = slots;
+        self
+    }
+
+    /// Accepts [`WorkerNode`](crate::WorkerNode)s that know `secret`, and so becomes the store's one
+    /// coordinator: an earlier one stops, and this one takes up the jobs that it left.
+    pub fn listen(mut self, address: impl Into<String>, secret: impl Into<String>) -> Self {
+        self.listen = Some((address.into(), secret.into()));
+        self
+    }
+
+    /// Gives the jobs that are taken up their secrets, by name. A job that lacks one waits to be resumed.
+    pub fn secrets(
+        mut self,
+        source: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.secret_source = Some(Box::new(source));
         self
     }
 
@@ -56,20 +80,58 @@ impl NodeBuilder {
         self
     }
 
-    /// Starts a coordinator with a worker of its own, on the current Tokio runtime.
+    /// Starts the node on the current Tokio runtime.
     pub async fn start(self) -> Result<Node, Error> {
+        let gateway = match &self.listen {
+            Some((address, secret)) => Some(Gateway::bind(address, secret).await?),
+            None => None,
+        };
         let store = Store::create(&self.out)?;
-        let setup = Arc::new(WorkerSetup {
+        let setup = WorkerSetup {
             store: store.clone(),
             slots: self.slots,
             plugins: self.plugins,
+            progress_steps: u64::MAX,
             fault_hook: self.fault_hook,
-        });
-        let (coordinator, _) =
-            Actor::spawn(None, Coordinator { setup, has_local_worker: true }, ())
-                .await
-                .map_err(|_| Error::Stopped)?;
-        Ok(Node(Arc::new(Inner { coordinator, store, submitting: Default::default() })))
+        };
+        let (coordinator, _) = Actor::spawn(None, Coordinator { setup: Arc::new(setup) }, ())
+            .await
+            .map_err(|_| Error::Stopped)?;
+        let (address, owns_store) =
+            (gateway.as_ref().and_then(Gateway::address), gateway.is_some());
+        let mut inner = Inner {
+            coordinator,
+            store,
+            owns_store,
+            address,
+            is_overtaken: Arc::default(),
+            submitting: Default::default(),
+            task: None,
+        };
+        let Some(gateway) = gateway else { return Ok(Node(Arc::new(inner))) };
+
+        let claim = Claim::take(&inner.store).await?;
+        let accepting = gateway
+            .open(inner.coordinator.clone(), inner.store.absolute_location(), claim.clone())
+            .await?;
+        let (overtaken, flag, coordinator) = (
+            recovery::overtaken(inner.store.clone(), claim),
+            inner.is_overtaken.clone(),
+            inner.coordinator.clone(),
+        );
+        inner.task = Some(Timer::task(async move {
+            overtaken.await;
+            flag.store(true, Ordering::SeqCst);
+            drop(accepting);
+            coordinator.stop(None);
+        }));
+        let node = Node(Arc::new(inner));
+        recovery::take_up_open_jobs(
+            &node,
+            &self.secret_source.unwrap_or_else(|| Box::new(|_| None)),
+        )
+        .await?;
+        Ok(node)
     }
 }
 
@@ -80,6 +142,11 @@ pub struct Node(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub coordinator: ActorRef<CoordinatorMessage>,
     pub store: Store,
+    pub owns_store: bool,
+    address: Option<SocketAddr>,
+    is_overtaken: Arc<AtomicBool>,
+    /// Accepts workers for as long as the store is ours.
+    task: Option<Timer>,
     /// Held from checking a submission to launching it, so that two cannot resume one run.
     pub submitting: tokio::sync::Mutex<()>,
 }
@@ -87,7 +154,28 @@ pub(crate) struct Inner {
 impl Node {
     /// `out` is the store: a folder, or an `s3://`, `gs://` or `az://` URL.
     pub fn builder(out: impl Into<String>) -> NodeBuilder {
-        NodeBuilder { out: out.into(), slots: 8, plugins: Plugins::new(), fault_hook: None }
+        NodeBuilder {
+            out: out.into(),
+            slots: DEFAULT_SLOTS,
+            plugins: Plugins::new(),
+            listen: None,
+            secret_source: None,
+            fault_hook: None,
+        }
+    }
+
+    /// Where it accepts workers, if it does.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.0.address
+    }
+
+    /// Completes if the node stops by itself, and says why.
+    pub async fn stopped(&self) -> Error {
+        _ = self.0.coordinator.wait(None).await;
+        match self.0.is_overtaken.load(Ordering::SeqCst) {
+            true => StoreError::Fenced { key: self.0.store.describe("") }.into(),
+            false => Error::Stopped,
+        }
     }
 
     /// Sends one of the [`messages`](crate::messages) and waits for its reply.

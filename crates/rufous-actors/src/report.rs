@@ -17,6 +17,13 @@ impl JobId {
     pub(crate) fn of(run: &Run) -> Self {
         Self(format!("{}@{}", run.plan.name, run.id))
     }
+
+    /// The job's name and the run's number.
+    pub(crate) fn parts(&self) -> Option<(&str, &str)> {
+        self.0
+            .rsplit_once('@')
+            .filter(|(name, run)| !name.contains('/') && run.parse::<u64>().is_ok())
+    }
 }
 
 impl From<&str> for JobId {

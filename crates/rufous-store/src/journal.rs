@@ -115,6 +115,8 @@ pub enum Status {
     Failed,
     TimedOut,
     Cancelled,
+    /// Its coordinator was restarted, and needs the job's secrets to go on.
+    WaitingForSecrets,
 }
 
 impl Status {

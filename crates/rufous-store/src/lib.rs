@@ -1,5 +1,6 @@
 //! What a run keeps: inputs, parts, the journal and result files.
 
+mod claim;
 mod error;
 mod journal;
 mod manifest;
@@ -10,6 +11,7 @@ mod scan;
 mod store;
 mod tally;
 
+pub use claim::Claim;
 pub use error::StoreError;
 pub use journal::{
     Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work,

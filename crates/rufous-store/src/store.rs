@@ -60,6 +60,13 @@ impl Store {
         &self.location
     }
 
+    /// Its location for a process with another working folder.
+    pub fn absolute_location(&self) -> String {
+        let absolute = folder(&self.location).and_then(|folder| std::path::absolute(folder).ok());
+        absolute
+            .map_or_else(|| self.location.to_string(), |path| path.to_string_lossy().into_owned())
+    }
+
     /// Where a key is, for people.
     pub fn describe(&self, key: &str) -> String {
         format!("{}/{key}", self.location).trim_end_matches('/').to_owned()

@@ -25,7 +25,6 @@ const TICK: Duration = Duration::from_millis(500);
 
 pub(crate) struct Coordinator {
     pub setup: Arc<WorkerSetup>,
-    pub has_local_worker: bool,
 }
 
 pub(crate) enum CoordinatorMessage {
@@ -110,7 +109,7 @@ impl Actor for Coordinator {
             reports: Vec::new(),
             _tick: Timer::every(TICK, &myself, || CoordinatorMessage::Tick),
         };
-        if self.has_local_worker {
+        if self.setup.slots > 0 {
             self.start_local_worker(&myself, &mut state).await?;
         }
         Ok(state)

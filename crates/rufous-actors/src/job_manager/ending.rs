@@ -58,7 +58,12 @@ pub(super) fn describe_metrics(
 }
 
 impl State {
-    pub(super) async fn end(&mut self, mut ending: Ending, mut report: JobReport) -> JobReport {
+    pub(super) async fn end(
+        &mut self,
+        mut ending: Ending,
+        mut report: JobReport,
+        is_marked_open: bool,
+    ) -> JobReport {
         if let Err(error) = self.conclude(&mut ending, &mut report).await {
             // The first cause is the one to tell.
             ending = if ending.status == Status::Failed { ending } else { of_error(&error) };
@@ -69,6 +74,9 @@ impl State {
             // Without the journal the run may be another's by now, and its summary too.
             if self.write().await? {
                 self.run.write_summary(&report).await?;
+                if is_marked_open {
+                    self.run.mark_closed().await?;
+                }
             }
             Ok(())
         };

@@ -24,6 +24,7 @@ use crate::timer::Timer;
 use crate::worker::FaultHook;
 
 const TICK: Duration = Duration::from_millis(100);
+const IDLE_NOTICE: Duration = Duration::from_secs(2);
 
 /// All that it takes to start a JobManager, and to start it again.
 #[derive(Clone)]
@@ -31,6 +32,8 @@ pub(crate) struct Launch {
     pub run: Run,
     pub secrets: Secrets,
     pub retry_failed: bool,
+    /// Whether the store lists the run for its next coordinator.
+    pub is_marked_open: bool,
     pub report: watch::Sender<JobReport>,
 }
 
@@ -85,6 +88,8 @@ pub(crate) struct State {
     health: BTreeMap<WorkerId, Health>,
     ticked_at: Instant,
     running: Duration,
+    /// How long it has had no batch on any worker.
+    idle: Duration,
     _tick: Timer,
 }
 
@@ -111,6 +116,7 @@ impl Actor for JobManager {
             health: BTreeMap::new(),
             ticked_at: Instant::now(),
             running: Duration::ZERO,
+            idle: Duration::ZERO,
             _tick: Timer::every(TICK, &myself, || JobMessage::Tick),
         })
     }
@@ -131,7 +137,9 @@ impl Actor for JobManager {
         if let Some(ending) = ending {
             _ = self.coordinator.cast(CoordinatorMessage::Release(self.key));
             let report = self.launch.report.borrow().clone();
-            self.launch.report.send_replace(state.end(ending, report).await);
+            self.launch
+                .report
+                .send_replace(state.end(ending, report, self.launch.is_marked_open).await);
             myself.stop(None);
         }
         Ok(())
@@ -205,8 +213,10 @@ impl JobManager {
             }
             JobMessage::Tick => {
                 let passed = std::mem::replace(&mut state.ticked_at, Instant::now()).elapsed();
-                if !state.progress.attempts.is_empty() {
-                    state.running += passed;
+                if state.progress.attempts.is_empty() {
+                    state.idle += passed.min(TICK);
+                } else {
+                    (state.running, state.idle) = (state.running + passed, Duration::ZERO);
                 }
                 self.launch.report.send_modify(|report| state.describe(report));
                 let limit = state.run.plan.limits.job_timeout;
@@ -395,6 +405,9 @@ impl State {
     }
 
     fn waits_for(&self) -> Option<String> {
+        if self.idle >= IDLE_NOTICE {
+            return Some("waiting for a worker that has room for the job".to_owned());
+        }
         let stalled = self
             .health
             .values()

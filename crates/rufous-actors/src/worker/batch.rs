@@ -30,6 +30,8 @@ pub(super) enum BatchMessage {
     Answers(Answers),
     /// The worker is leaving: keep what is done, and hand the rest back.
     HandBack,
+    /// The router has sent its last answers.
+    Recalled,
 }
 
 impl ractor::Message for BatchMessage {}
@@ -93,7 +95,7 @@ impl Actor for BatchActor {
         if let Some(outcome) = outcome {
             self.report(Report::Ended(state.counts, outcome));
             myself.stop(None);
-        } else if state.reported.1 != state.counts && state.reported.0.elapsed() >= PROGRESS_EVERY {
+        } else if self.is_progress_due(state) {
             state.reported = (Instant::now(), state.counts);
             self.report(Report::Progress(state.counts));
         }
@@ -116,6 +118,9 @@ impl BatchActor {
                 self.score(news, state);
             }
             BatchMessage::HandBack => {
+                _ = self.router.cast(RouterMessage::Recall(self.assignment.attempt))
+            }
+            BatchMessage::Recalled => {
                 return Ok(Some(Outcome::Returned(self.break_off(state).await?)));
             }
         }
@@ -133,6 +138,12 @@ impl BatchActor {
             return Ok(Some(Outcome::TimedOut(self.break_off(state).await?)));
         }
         Ok(None)
+    }
+
+    fn is_progress_due(&self, state: &State) -> bool {
+        let (at, reported) = state.reported;
+        let step = (state.requests.len() as u64).div_ceil(self.job.node.progress_steps);
+        state.counts.done - reported.done >= step && at.elapsed() >= PROGRESS_EVERY
     }
 
     fn report(&self, report: Report) {

@@ -24,6 +24,8 @@ use crate::protocol::{
 use crate::report::NodeReport;
 use crate::timer::Timer;
 
+pub(crate) const DEFAULT_SLOTS: usize = 8;
+
 /// Called with an actor's kind before each of its messages, so that tests can make it panic.
 pub(crate) type FaultHook = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -31,6 +33,8 @@ pub(crate) struct WorkerSetup {
     pub store: Store,
     pub slots: usize,
     pub plugins: Plugins,
+    /// Into how many reports a batch's progress is cut at most.
+    pub progress_steps: u64,
     pub fault_hook: Option<FaultHook>,
 }
 

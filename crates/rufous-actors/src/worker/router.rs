@@ -27,8 +27,17 @@ pub(super) struct Router(pub Arc<JobContext>);
 pub(super) enum RouterMessage {
     Fetch(Order),
     Forget(AttemptId),
-    Grant { serial: u64, shares: Vec<Permits> },
-    Answer { from: ActorId, answer: Result<Ranking, FetchError>, took: Duration },
+    /// Like `Forget`, once the batch has the answers that are there.
+    Recall(AttemptId),
+    Grant {
+        serial: u64,
+        shares: Vec<Permits>,
+    },
+    Answer {
+        from: ActorId,
+        answer: Result<Ranking, FetchError>,
+        took: Duration,
+    },
     Wake,
     Tick,
 }
@@ -145,6 +154,13 @@ impl Actor for Router {
         match message {
             RouterMessage::Fetch(order) => self.accept(order, state, now),
             RouterMessage::Forget(attempt) => state.forget(attempt),
+            RouterMessage::Recall(attempt) => {
+                if let Some(batch) = state.batches.get_mut(&attempt) {
+                    batch.flush();
+                    _ = batch.actor.cast(BatchMessage::Recalled);
+                }
+                state.forget(attempt);
+            }
             RouterMessage::Grant { serial, shares } => {
                 state.dispatcher.grant(&shares);
                 state.unconfirmed_grant = Some(serial);

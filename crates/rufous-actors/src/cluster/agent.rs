@@ -1,0 +1,286 @@
+//! The worker's side: it dials the coordinator, again whenever it must, and runs a worker for each connection.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::FusedFuture;
+use ractor::Actor;
+use rufous_analysis::{CustomMetric, Plugins};
+use rufous_store::{Store, StoreError};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_rustls::client::TlsStream;
+
+use super::greeting::{self, Hello, PROTOCOL, Welcome};
+use super::session::{
+    Down, Running, Sessions, Up, agent_group, find_inbox, gateway_group, open_inbox,
+};
+use super::tls::{Keys, is_wrong_secret, node_name};
+use super::{HEARTBEAT, JOINING, LEASE};
+use crate::Error;
+use crate::worker::{DEFAULT_SLOTS, Lease, Worker, WorkerMessage, WorkerSetup};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+/// How long a leaving worker waits for its rows to be stored and its last words to arrive.
+const DRAINING: Duration = Duration::from_secs(20);
+/// A batch reports its progress this often at most, so that its bytes do not grow with its size.
+const PROGRESS_STEPS: u64 = 8;
+
+/// A worker of a coordinator in another process.
+pub struct WorkerNode {
+    coordinator: String,
+    secret: String,
+    name: Option<String>,
+    out: Option<String>,
+    slots: usize,
+    plugins: Plugins,
+    protocol: u32,
+}
+
+/// Why a connection was not made.
+enum Setback {
+    Passing(String),
+    Refused(String),
+}
+
+impl From<io::Error> for Setback {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            _ if is_wrong_secret(&error) => Self::Refused(
+                "its cluster secret differs\n  fix: give every node the same RUFOUS_CLUSTER_SECRET"
+                    .to_owned(),
+            ),
+            io::ErrorKind::Unsupported => Self::Refused(error.to_string()),
+            io::ErrorKind::InvalidInput => {
+                Self::Refused(format!("{error}\n  fix: write it as HOST:PORT"))
+            }
+            io::ErrorKind::InvalidData => {
+                Self::Passing(format!("{error}; is this its --listen address, not its --api?"))
+            }
+            _ => Self::Passing(error.to_string()),
+        }
+    }
+}
+
+impl WorkerNode {
+    /// `coordinator` is the `HOST:PORT` that it listens on, and `secret` the cluster's.
+    pub fn new(coordinator: impl Into<String>, secret: impl Into<String>) -> Self {
+        Self {
+            coordinator: coordinator.into(),
+            secret: secret.into(),
+            name: None,
+            out: None,
+            slots: DEFAULT_SLOTS,
+            plugins: Plugins::new(),
+            protocol: PROTOCOL,
+        }
+    }
+
+    /// What logs and lists of nodes call it.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Where this node finds the coordinator's store, if not where the coordinator does.
+    pub fn out(self, out: impl Into<String>) -> Self {
+        Self { out: Some(out.into()), ..self }
+    }
+
+    /// How many batches it runs at once. The default is 8.
+    pub fn slots(self, slots: usize) -> Self {
+        Self { slots: slots.max(1), ..self }
+    }
+
+    /// Adds a metric that jobs can name as `custom:NAME`.
+    pub fn metric(mut self, name: &str, metric: impl CustomMetric) -> Self {
+        self.plugins.insert(name.to_owned(), Arc::new(metric));
+        self
+    }
+
+    /// Works until `leave` completes, then hands its batches back with the rows they have.
+    /// It waits for a coordinator that is not there, and fails only if one refuses it.
+    pub async fn run(self, leave: impl Future<Output = ()>) -> Result<(), Error> {
+        let keys = Keys::new(&self.secret)?;
+        let sessions = Sessions::start(keys.cookie.clone()).await?;
+        let mut leave = pin!(leave.fuse());
+        let (mut pause, mut last_setback) = (FIRST_PAUSE, String::new());
+        loop {
+            let greeted = tokio::select! {
+                greeted = timeout(JOINING, self.greet(&keys, &sessions)) => greeted.unwrap_or_else(|_| Err(Setback::Passing("no answer".to_owned()))),
+                () = &mut leave => return Ok(()),
+            };
+            match greeted {
+                Ok((stream, welcome, setup)) => {
+                    tracing::info!(coordinator = self.coordinator, "joined");
+                    let why = tokio::select! {
+                        () = sessions.run(stream, false) => "the connection closed",
+                        why = work(&welcome, setup, leave.as_mut()) => why?,
+                    };
+                    if leave.is_terminated() {
+                        return Ok(());
+                    }
+                    tracing::warn!(coordinator = self.coordinator, "lost the coordinator: {why}");
+                    (pause, last_setback) = (FIRST_PAUSE, String::new());
+                }
+                Err(Setback::Refused(why)) => {
+                    return Err(Error::Refused(format!("cannot join {}: {why}", self.coordinator)));
+                }
+                Err(Setback::Passing(why)) if why == last_setback => {}
+                Err(Setback::Passing(why)) => {
+                    tracing::warn!(
+                        coordinator = self.coordinator,
+                        "cannot join yet, and keeps trying: {why}"
+                    );
+                    last_setback = why;
+                }
+            }
+            // Workers that lost the coordinator together must not return together.
+            let jittered =
+                pause.mul_f64(0.5 + (RandomState::new().hash_one(pause) % 100) as f64 / 100.0);
+            if timeout(jittered, &mut leave).await.is_ok() {
+                return Ok(());
+            }
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn greet(
+        &self,
+        keys: &Keys,
+        sessions: &Sessions,
+    ) -> Result<(TlsStream<TcpStream>, Welcome, WorkerSetup), Setback> {
+        let socket = TcpStream::connect(&self.coordinator).await?;
+        socket.set_nodelay(true)?;
+        let mut stream = keys.connector.connect(node_name(), socket).await?;
+        greeting::compare_versions(&mut stream, self.protocol).await?;
+        let welcome: Welcome = greeting::read(&mut stream).await?;
+
+        let store = self.find_store(&welcome).await?;
+        let setup = WorkerSetup {
+            store,
+            slots: self.slots,
+            plugins: self.plugins.clone(),
+            progress_steps: PROGRESS_STEPS,
+            fault_hook: None,
+        };
+        let about = setup.about(self.name.as_ref().unwrap_or(&sessions.name));
+        greeting::write(&mut stream, &Hello { node: sessions.name.clone(), about }).await?;
+        Ok((stream, welcome, setup))
+    }
+
+    async fn find_store(&self, welcome: &Welcome) -> Result<Store, Setback> {
+        let location = self.out.as_ref().unwrap_or(&welcome.store);
+        let unseen = |why: String| {
+            let fix = "mount it here, or say with --out where this node finds it";
+            format!(
+                "this worker cannot see the coordinator's store, {}: {why}\n  fix: {fix}",
+                welcome.store
+            )
+        };
+        let store =
+            Store::open(location).map_err(|error| Setback::Refused(unseen(error.to_string())))?;
+        match welcome.claim.is_in(&store).await {
+            Ok(true) => Ok(store),
+            Ok(false) => {
+                Err(Setback::Refused(unseen(format!("{location} holds something else here"))))
+            }
+            Err(error @ StoreError::Io { .. }) => Err(Setback::Passing(unseen(error.to_string()))),
+            Err(error) => Err(Setback::Refused(unseen(error.to_string()))),
+        }
+    }
+}
+
+/// Runs a worker for one connection, and returns why it stopped. Dropping it stops the worker too.
+async fn work(
+    welcome: &Welcome,
+    setup: WorkerSetup,
+    mut leave: Pin<&mut impl FusedFuture<Output = ()>>,
+) -> Result<&'static str, Error> {
+    let (id, token) = (welcome.worker, welcome.claim.token);
+    let (deliver, mut messages) = mpsc::unbounded_channel();
+    let _inbox = open_inbox(
+        agent_group(token, id),
+        Arc::new(move |message: Down| _ = deliver.send(message)),
+    )
+    .await?;
+    let Ok(send) = timeout(JOINING, find_inbox(&gateway_group(token))).await else {
+        return Ok("its session never opened");
+    };
+
+    let (lease, reports) = (Lease::until(0), send.clone());
+    let worker = Worker {
+        setup: Arc::new(setup),
+        lease: lease.clone(),
+        report: Arc::new(move |report| reports((id, Up::Report(report)))),
+    };
+    let (worker, mut stopped) = Actor::spawn(None, worker, ()).await.map_err(|_| Error::Stopped)?;
+    let _worker = Running::new(worker.get_cell());
+
+    let (mut beats, joined_at, mut leaving_at) =
+        (tokio::time::interval(HEARTBEAT), Instant::now(), None);
+    beats.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    loop {
+        tokio::select! {
+            _ = beats.tick() => {
+                if !lease.is_valid() && joined_at.elapsed() > LEASE {
+                    return Ok("it stopped answering");
+                }
+                if leaving_at.is_some_and(|at: Instant| at.elapsed() > DRAINING) {
+                    return Ok("draining took too long");
+                }
+                send((id, Up::Beat(lease.now())));
+            }
+            Some(message) = messages.recv() => match message {
+                Down::Echo(at) => lease.extend(at + LEASE.as_millis() as u64),
+                Down::Order(order) => _ = worker.cast(WorkerMessage::Order(order)),
+            },
+            () = &mut leave => {
+                tracing::info!("draining");
+                leaving_at = Some(Instant::now());
+                _ = worker.cast(WorkerMessage::Drain);
+            }
+            _ = &mut stopped => break,
+        }
+    }
+    if leaving_at.is_some() {
+        // The coordinator closes the connection once it has read everything before this.
+        send((id, Up::Bye));
+        sleep(LEASE).await;
+    }
+    Ok("its worker stopped")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Node;
+
+    #[tokio::test]
+    async fn another_protocol_version_is_refused_with_both_numbers() {
+        const SECRET: &str = "a secret for one test";
+        let out = tempfile::tempdir().unwrap();
+        let node = Node::builder(out.path().to_str().unwrap())
+            .listen("127.0.0.1:0", SECRET)
+            .start()
+            .await
+            .unwrap();
+        let worker = WorkerNode {
+            protocol: PROTOCOL + 1,
+            ..WorkerNode::new(node.address().unwrap().to_string(), SECRET)
+        };
+        let refusal = worker.run(std::future::pending()).await.unwrap_err().to_string();
+        assert!(
+            refusal.contains(&format!(
+                "it speaks protocol version {PROTOCOL} and this node {}",
+                PROTOCOL + 1
+            )),
+            "{refusal}"
+        );
+    }
+}

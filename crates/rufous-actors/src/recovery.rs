@@ -1,0 +1,57 @@
+//! A coordinator that owns its store: it takes up the jobs that the last one left, and stops for the next.
+
+use std::time::Duration;
+
+use rufous_job::Secrets;
+use rufous_store::{Claim, Run, Status, Store};
+use tokio::sync::watch;
+
+use crate::coordinator::CoordinatorMessage;
+use crate::job_manager::Launch;
+use crate::{Error, JobReport, Node};
+
+const CLAIM_CHECK: Duration = Duration::from_secs(1);
+
+pub(crate) type SecretSource = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
+
+pub(crate) async fn take_up_open_jobs(node: &Node, secret: &SecretSource) -> Result<(), Error> {
+    for run in Run::marked_open(&node.0.store).await? {
+        let Ok(run) = run.inspect_err(|error| tracing::warn!(%error, "cannot take a job up again"))
+        else {
+            continue;
+        };
+        // One that ran to its end is launched too: it sends nothing, and writes its summary.
+        if run.history.ending.as_ref().is_some_and(|ending| !ending.status.is_finished()) {
+            run.mark_closed().await?;
+            continue;
+        }
+        let (mut secrets, mut report) = (Secrets::default(), JobReport::new(&run));
+        for name in &run.plan.secrets {
+            match secret(name) {
+                Some(value) => secrets.insert(name, &value),
+                None => {
+                    let message = "the coordinator was restarted, and secrets are never stored\n  fix: run the job again with --server and --resume";
+                    (report.status, report.message) =
+                        (Status::WaitingForSecrets, Some(message.to_owned()));
+                }
+            }
+        }
+        tracing::info!(job = %report.id, status = %report.status, "taking a job up again");
+        let launch = Launch {
+            run: run.without_history(),
+            secrets,
+            retry_failed: false,
+            is_marked_open: true,
+            report: watch::Sender::new(report),
+        };
+        node.cast(CoordinatorMessage::Launch(Box::new(launch), None))?;
+    }
+    Ok(())
+}
+
+/// Completes when a newer coordinator has claimed the store. Journals fence this one off even before then.
+pub(crate) async fn overtaken(store: Store, claim: Claim) {
+    while !claim.is_overtaken(&store).await.unwrap_or(false) {
+        tokio::time::sleep(CLAIM_CHECK).await;
+    }
+}
