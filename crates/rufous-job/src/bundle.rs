@@ -1,5 +1,6 @@
 //! A job's files and variables held in memory, so that the job can be read anywhere.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 
@@ -30,5 +31,48 @@ impl Files for Bundle {
 
     fn variable(&self, name: &str) -> Option<String> {
         self.variables.get(name).cloned()
+    }
+}
+
+/// Keeps a copy of everything that is read through it.
+pub struct Recorder<'a> {
+    files: &'a dyn Files,
+    bundle: RefCell<Bundle>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(files: &'a dyn Files) -> Self {
+        Self { files, bundle: RefCell::default() }
+    }
+
+    pub fn into_bundle(self) -> Bundle {
+        self.bundle.into_inner()
+    }
+}
+
+impl Files for Recorder<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let bytes = self.files.read(path)?;
+        self.bundle.borrow_mut().files.insert(path.to_owned(), bytes.clone());
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let names = self.files.list(folder)?;
+        // A job may use a file's name alone, so each is noted even if it is never read.
+        for name in &names {
+            self.bundle
+                .borrow_mut()
+                .files
+                .entry(format!("{}/{name}", folder.trim_end_matches('/')))
+                .or_default();
+        }
+        Ok(names)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        let value = self.files.variable(name)?;
+        self.bundle.borrow_mut().variables.insert(name.to_owned(), value.clone());
+        Some(value)
     }
 }

@@ -214,6 +214,11 @@ fn within_store(field: &Field, path: &str) -> Result<String, InputError> {
         let fix = "name a folder below --out, without `..`, `:` or control characters";
         return Err(field.error("this is not a path within the results").fix(fix));
     }
+    let is_step =
+        |at: usize, name: &str| steps.get(at).is_some_and(|step| step.eq_ignore_ascii_case(name));
+    if is_step(0, ".rufous") || is_step(1, "runs") {
+        return Err(field.error("Rufous keeps its own files there").fix("name another folder"));
+    }
     Ok(steps.join("/"))
 }
 

@@ -24,7 +24,7 @@ mod template;
 mod text;
 
 pub use batching::Batching;
-pub use bundle::Bundle;
+pub use bundle::{Bundle, Recorder};
 pub use error::{InputError, suggest};
 pub use execution::{Analysis, Execution, Selection, Weights};
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};

@@ -26,7 +26,7 @@
 //! What this crate exports is the whole public API. The `rufous-*` crates behind it may change.
 
 pub use rufous_actors::{
-    Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, messages,
+    Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, WorkerNode, messages,
 };
 pub use rufous_analysis::{CustomMetric, Hits, Leaderboard, ResultRow, Standing};
 pub use rufous_job::{InputError, Job};

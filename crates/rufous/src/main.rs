@@ -1,8 +1,10 @@
 //! The `rufous` command.
 
+mod api_client;
 mod commands;
 mod failure;
 mod job_file;
+mod node_config;
 mod progress_bar;
 mod view;
 

@@ -7,7 +7,10 @@ mod engine;
 mod exec;
 mod export;
 mod init;
+mod jobs;
+mod node;
 mod run;
+mod run_remote;
 mod score;
 
 use crate::Failure;
@@ -38,6 +41,10 @@ pub enum Command {
     Exec(exec::Args),
     /// Scores a TREC run file
     Score(score::Args),
+    /// Runs a coordinator or a worker of a cluster
+    Node(node::Args),
+    /// Lists, shows and cancels a coordinator's jobs
+    Jobs(jobs::Args),
 }
 
 impl Command {
@@ -51,6 +58,8 @@ impl Command {
             Self::Best(args) => best::run(&args).await,
             Self::Export(args) => export::run(&args).await,
             Self::Exec(args) => exec::run(&args).await,
+            Self::Node(args) => node::run(args).await,
+            Self::Jobs(args) => jobs::run(&args).await,
             Self::Score(args) => score::run(&args),
         }
     }

@@ -20,12 +20,23 @@ pub struct Args {
     /// Resume, and ask again for the elements that failed
     #[arg(long)]
     pub retry_failed: bool,
+    /// Run it on the coordinator whose API this is. Its token is read from RUFOUS_API_TOKEN
+    #[arg(long, value_name = "URL", conflicts_with = "out")]
+    pub server: Option<String>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
+    let report = match &args.server {
+        Some(server) => super::run_remote::run(args, server).await?,
+        None => run_here(args).await?,
+    };
+    conclude(&report, args.json)
+}
+
+async fn run_here(args: &Args) -> Result<JobReport, Failure> {
     let submit = Submit::new(args.job.load()?);
     let submit = match (args.retry_failed, args.resume) {
         (true, _) => submit.retry_failed(),
@@ -51,7 +62,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     while let Some(report) = watcher.next().await {
         bar.show(&report);
         if report.has_ended() {
-            return conclude(&report, args.json);
+            return Ok(report);
         }
     }
     Err(rufous::Error::Stopped.into())
