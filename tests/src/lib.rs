@@ -1,7 +1,10 @@
 //! What the end-to-end tests share: the real binary, scratch folders and a throwaway search service.
 
+mod cluster;
 mod demo_service;
 mod folder;
+mod gate;
+mod relay;
 mod result_file;
 mod service;
 mod shop;
@@ -10,8 +13,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use cluster::{Cluster, Process, SECRET};
 pub use demo_service::DemoService;
 pub use folder::{Finished, Folder};
+pub use gate::Gate;
+pub use relay::Relay;
 pub use result_file::{result_files, result_rows};
 pub use service::{Reply, Request, Service};
 pub use shop::{ranked, undisturbed};

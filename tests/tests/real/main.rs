@@ -1,8 +1,10 @@
 //! Tests that need real search engines, reference scorers or the data in `../shared`.
 //! `tests/real-services` provides those, and runs them.
 
+mod cluster;
 mod cranfield;
 mod demo_service;
 mod kolibri;
 mod meilisearch;
 mod opensearch;
+mod trec_eval;

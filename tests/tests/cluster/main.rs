@@ -1,0 +1,6 @@
+//! Jobs on real coordinator and worker processes.
+#![cfg(unix)]
+
+mod access;
+mod faults;
+mod traffic;
