@@ -18,8 +18,8 @@ fn failover(signal: &str) -> Duration {
         std::thread::sleep(Duration::from_millis(20));
         ranked(request)
     });
-    // The first worker takes both batches, and the second then stands by.
-    let folder = Folder::with_job(&service.url(), 2, 1000, json!({}));
+    // The first worker takes the only batch, and the second then stands by.
+    let folder = Folder::with_job(&service.url(), 1, 1000, json!({}));
     let mut cluster = Cluster::start(&folder, 1);
     let _run = cluster.submit();
     service.wait_for(100);

@@ -38,7 +38,8 @@ impl Submit {
         Self { job, resume: false, run: None, retry_failed: false }
     }
 
-    /// Goes on with the job's latest run instead. Refused if the job or its inputs have changed.
+    /// Goes on with the job's latest run instead, or just names it if it is running.
+    /// Refused if the job or its inputs have changed.
     pub fn resume(self) -> Self {
         Self { resume: true, ..self }
     }
@@ -70,9 +71,6 @@ impl Submit {
                 "cannot resume {}: {change} has changed\n  fix: undo the change, or start a new run",
                 run.location()
             )));
-        }
-        if node.ask(ShowJob(JobId::of(&run))).await.is_ok_and(|report| !report.has_ended()) {
-            return Err(Error::Refused(format!("{} is running already", JobId::of(&run))));
         }
         run.store_inputs(&self.job).await?;
         Ok(run.without_history())
@@ -131,11 +129,22 @@ impl Deliver<JobId> for Submit {
         } else {
             Run::create(&node.0.store, &self.job).await?
         };
+        let id = JobId::of(&run);
+        if self.resume
+            && node.ask(ShowJob(id.clone())).await.is_ok_and(|report| !report.has_ended())
+        {
+            let early = || {
+                Error::Refused(format!(
+                    "{id} is still running; retry its failures when it has ended"
+                ))
+            };
+            return if self.retry_failed { Err(early()) } else { Ok(id) };
+        }
         let is_marked_open = node.0.owns_store;
         if is_marked_open {
             run.mark_open().await?;
         }
-        let (id, report) = (JobId::of(&run), watch::Sender::new(JobReport::new(&run)));
+        let report = watch::Sender::new(JobReport::new(&run));
         let launch = Launch {
             run,
             secrets: self.job.secrets,

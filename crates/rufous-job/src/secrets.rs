@@ -70,9 +70,20 @@ impl fmt::Debug for Secrets {
 /// Whether a header or parameter of this name holds a credential.
 pub(crate) fn is_credential(name: &str) -> bool {
     let name = name.to_lowercase().replace(['-', '_'], "");
-    ["authorization", "cookie", "apikey", "password", "secret", "token"]
-        .iter()
-        .any(|word| name.ends_with(word))
+    [
+        "auth",
+        "authorization",
+        "cookie",
+        "password",
+        "secret",
+        "token",
+        "apikey",
+        "accesskey",
+        "authkey",
+        "subscriptionkey",
+    ]
+    .iter()
+    .any(|word| name.ends_with(word))
 }
 
 #[cfg(test)]

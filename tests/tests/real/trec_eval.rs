@@ -34,7 +34,7 @@ fn our_name(measure: &str) -> Option<String> {
 
 /// Returns how many values were compared.
 fn compare(published: &str, qrels: &str, run: &str, flags: &[&str]) -> usize {
-    let data = |name: &str| shared(&format!("trec_eval/{name}"));
+    let data = |name: &str| shared(format!("trec_eval/{name}"));
     let text = std::fs::read_to_string(data(published)).unwrap();
     let rows: Vec<(String, &str, &str)> = text
         .lines()

@@ -51,3 +51,19 @@ fn equal_requests_are_sent_once() {
     assert_eq!([&summary["scored"], &summary["requests"]], [3, 2]);
     assert_eq!(service.count(), 2);
 }
+
+#[test]
+fn the_queries_of_other_beir_splits_are_not_sent() {
+    let service = Service::start(ranked);
+    let folder = Folder::with_job(&service.url(), 1, 2, json!({ "queries": "queries.jsonl" }));
+    folder.write(
+        "queries.jsonl",
+        "{\"_id\":\"1\",\"text\":\"lamp\"}\n{\"_id\":\"2\",\"text\":\"desk\"}\n",
+    );
+    folder.write("qrels.txt", "query-id\tcorpus-id\tscore\n2\td19\t1\n");
+    folder.run_job(&["--no-preflight"]).expect(0).says("1 of 2 queries are not in the split");
+    assert_eq!(
+        service.requests().iter().map(|request| request.param("q")).collect::<Vec<_>>(),
+        ["desk", "desk"]
+    );
+}

@@ -16,7 +16,9 @@ use crate::scheduler::{Event, JobNeeds};
 
 const MAX_MANAGER_RESTARTS: u32 = 3;
 /// Older jobs are only in the store.
-pub(crate) const REMEMBERED_JOBS: usize = 200;
+const REMEMBERED_JOBS: usize = 200;
+/// Rows take memory, so of the ended jobs that return theirs only the latest keep them.
+const JOBS_WITH_ROWS: usize = 8;
 
 fn needs(plan: &Plan) -> JobNeeds {
     let (origins, in_flight) = (plan.origins(), u64::from(plan.limits.in_flight()));
@@ -100,6 +102,12 @@ impl State {
         let id = report.borrow().id.clone();
         self.reports.retain(|other| other.borrow().id != id);
         self.reports.push(report);
+        let with_rows =
+            self.reports.iter_mut().rev().filter(|report| report.borrow().rows.is_some());
+        for report in with_rows.skip(JOBS_WITH_ROWS) {
+            let without_rows = JobReport { rows: None, ..report.borrow().clone() };
+            *report = watch::channel(without_rows).1;
+        }
         if self.reports.len() > REMEMBERED_JOBS
             && let Some(oldest) = self.reports.iter().position(|report| report.borrow().has_ended())
         {

@@ -36,10 +36,13 @@ pub(super) enum BatchMessage {
 
 impl ractor::Message for BatchMessage {}
 
+/// A ranking with the time that it took, or why there is none.
+pub(super) type Answer = Result<(Ranking, Duration), Failed>;
+
 /// New answers, with counts and time since the attempt began.
 #[derive(Default)]
 pub(super) struct Answers {
-    pub answers: Vec<(usize, Result<(Ranking, Duration), Failed>)>,
+    pub answers: Vec<(usize, Answer)>,
     pub sent: u64,
     pub repeats: u64,
     pub restarts: u64,

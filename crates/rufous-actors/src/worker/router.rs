@@ -9,7 +9,7 @@ use rufous_client::{FetchError, Ranking, Verdict};
 use rufous_job::{Element, Request};
 use rufous_store::Failed;
 
-use super::batch::{Answers, BatchMessage};
+use super::batch::{Answer, Answers, BatchMessage};
 use super::context::JobContext;
 use super::dispatch::{Dispatcher, Item};
 use super::request::{RequestActor, Send};
@@ -99,7 +99,7 @@ impl Batch {
         self.news.repeats = self.news.repeats.saturating_add_signed(if is_repeat { by } else { 0 });
     }
 
-    fn answer(&mut self, index: usize, answer: Result<(Ranking, Duration), Failed>) {
+    fn answer(&mut self, index: usize, answer: Answer) {
         self.news.answers.push((index, answer));
         self.unanswered -= 1;
         if self.unanswered == 0 || self.news.answers.len() >= ANSWERS_AT_ONCE {

@@ -58,7 +58,7 @@ pub(crate) fn lower(
     let grid = axes::grid(root)?;
     let (engine, response) = response(root)?;
     let judged = scoring::judgements(&root.require("judgements")?, loader)?;
-    let (queries, columns) = queries::read(root, &judged.judgements, loader)?;
+    let (queries, columns) = queries::read(root, &judged, loader)?;
 
     let mut names = Names::new(root, &grid, &queries, &columns)?;
     let address = targets::read(root, &mut names, loader)?;

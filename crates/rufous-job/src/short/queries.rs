@@ -1,18 +1,17 @@
 //! `queries`, and how each finds its judgements.
 
-use rufous_metrics::Judgements;
-
 use crate::field::Field;
-use crate::loader::Loader;
-use crate::readers::read_queries;
+use crate::loader::{LoadedJudgements, Loader};
+use crate::readers::{JudgementFormat, read_queries};
 use crate::{InputError, Query};
 
 /// The queries and the names of their further columns.
 pub(super) fn read(
     root: &Field,
-    judgements: &Judgements,
+    judged: &LoadedJudgements,
     loader: &mut Loader,
 ) -> Result<(Vec<Query>, Vec<String>), InputError> {
+    let judgements = &judged.judgements;
     let plain = |text: &str| Query {
         id: text.to_owned(),
         text: text.to_owned(),
@@ -60,6 +59,18 @@ pub(super) fn read(
     for query in &mut queries {
         query.judged_as =
             Some(if by_id { &query.id } else { &query.text }).filter(|name| known(name)).cloned();
+    }
+    // BEIR keeps the queries of all splits in one file, and a split's are those that it judges.
+    let others = queries.iter().filter(|query| query.judged_as.is_none()).count();
+    if judged.source.options.format == Some(JudgementFormat::Beir)
+        && (1..queries.len()).contains(&others)
+    {
+        loader.warnings.push(format!(
+            "{others} of {} queries are not in the split {}, and are not sent",
+            queries.len(),
+            judged.source.file
+        ));
+        queries.retain(|query| query.judged_as.is_some());
     }
     Ok((queries, columns))
 }

@@ -5,8 +5,7 @@ use std::{fs, io};
 
 use rufous_demo::{Collection, write_catalogue};
 use rufous_job::InputError;
-use rufous_job::readers::{JudgementOptions, read_judgements, read_queries};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{engine, run};
 use crate::Failure;
@@ -16,7 +15,6 @@ use crate::job_file::JobFile;
 const JUDGEMENT_FILES: [&str; 6] =
     ["qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv", "qrels/train.tsv", "qrels.trec", "qrels.txt"];
 const CATALOGUE_FOLDER: &str = "catalogue";
-const JUDGED_QUERIES: &str = "judged-queries.jsonl";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -36,7 +34,6 @@ struct Subject {
     about: &'static str,
     /// Absolute, or relative to the job file.
     folder: PathBuf,
-    queries: PathBuf,
     judgements: &'static str,
     knobs: Knobs,
 }
@@ -71,27 +68,15 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     };
     fs::create_dir_all(&args.out).map_err(cannot_write)?;
     let (collection, subject) = match &args.collection {
-        Some(folder) => {
-            let (collection, subject) = own_collection(folder)?;
-            let queries = judged_queries(folder, subject.judgements)?;
-            fs::write(args.out.join(JUDGED_QUERIES), queries).map_err(cannot_write)?;
-            (collection, subject)
-        }
+        Some(folder) => own_collection(folder)?,
         None => {
             write_catalogue(args.out.join(CATALOGUE_FOLDER)).map_err(cannot_write)?;
             let about =
                 "The catalogue is synthetic: its products, queries and grades are generated.";
             let folder = PathBuf::from(CATALOGUE_FOLDER);
-            let queries = folder.join("queries.jsonl");
             (
                 Collection::catalogue(),
-                Subject {
-                    about,
-                    folder,
-                    queries,
-                    judgements: "qrels.tsv",
-                    knobs: CATALOGUE_BOOSTS,
-                },
+                Subject { about, folder, judgements: "qrels.tsv", knobs: CATALOGUE_BOOSTS },
             )
         }
     };
@@ -120,35 +105,10 @@ fn own_collection(folder: &Path) -> Result<(Collection, Subject), InputError> {
         about: "The queries and judgements are the collection's own.",
         folder: std::path::absolute(folder)
             .map_err(|cause| error(format!("cannot find it: {cause}")))?,
-        queries: JUDGED_QUERIES.into(),
         judgements,
         knobs: if has_two_fields { TITLE_BOOST } else { BM25_ONLY },
     };
     Ok((collection, subject))
-}
-
-/// BEIR keeps the queries of all splits in one file; only those that the judgements name are wanted.
-fn judged_queries(folder: &Path, judgements: &str) -> Result<String, InputError> {
-    let read = |name: &str| {
-        let path = folder.join(name);
-        let file = path.display().to_string();
-        let bytes = fs::read(path)
-            .map_err(|error| InputError::new(&file, format!("cannot read it: {error}")))?;
-        Ok::<_, InputError>((file, bytes))
-    };
-    let (file, bytes) = read(judgements)?;
-    let judged = read_judgements(&file, &bytes, &JudgementOptions::default())?.judgements;
-    let (file, bytes) = read("queries.jsonl")?;
-    let mut lines = String::new();
-    for query in read_queries(&file, &bytes)?.rows {
-        if let Some(id) = query.id.filter(|id| judged.query(id).is_some()) {
-            lines += &format!("{}\n", json!({"_id": id, "text": query.text}));
-        }
-    }
-    if lines.is_empty() {
-        return Err(InputError::new(file, format!("no query's `_id` occurs in {judgements}")));
-    }
-    Ok(lines)
 }
 
 impl Subject {
@@ -160,7 +120,7 @@ impl Subject {
             ("<GRID>", self.knobs.grid.to_owned()),
             ("<BASELINE>", self.knobs.baseline.to_owned()),
             ("<FOLDER>", quoted(&self.folder)),
-            ("<QUERIES>", quoted(&self.queries)),
+            ("<QUERIES>", quoted(&self.folder.join("queries.jsonl"))),
             ("<JUDGEMENTS>", quoted(&self.folder.join(self.judgements))),
         ];
         fills.iter().fold(include_str!("demo.hjson").to_owned(), |text, (name, fill)| {
