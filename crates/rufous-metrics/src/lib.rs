@@ -24,6 +24,7 @@ mod rule;
 mod score;
 mod scorer;
 mod scoring;
+pub mod statistics;
 
 pub use calculation::Calculation;
 pub use judgements::{Conflict, Judgements, JudgementsBuilder};

@@ -1,0 +1,68 @@
+//! Fisher's randomisation test for pairs: would swapping sides at random differ as much?
+
+/// Up to this many differences, every pattern of signs is tried.
+const EXACT_UP_TO: usize = 20;
+/// One random byte picks the signs of this many differences.
+const GROUP: usize = u8::BITS as usize;
+
+/// The outcome of a randomisation test.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Randomisation {
+    /// Two-sided.
+    pub p: f64,
+    /// Every pattern of signs was tried, so the seed played no part.
+    pub exact: bool,
+}
+
+/// Tests the weighted mean of `differences` against 0 by flipping their signs: in every way if few
+/// are non-zero, else in `rounds` random ways.
+pub fn randomisation_test(
+    differences: &[f64],
+    weights: &[f64],
+    rounds: u32,
+    seed: u64,
+) -> Randomisation {
+    let terms: Vec<_> = differences
+        .iter()
+        .zip(weights)
+        .map(|(difference, weight)| difference * weight)
+        .filter(|term| *term != 0.0)
+        .collect();
+    // Sums that are equal but for rounding must count as equally extreme.
+    let slack = 1e-12 * terms.iter().map(|term| term.abs()).sum::<f64>();
+    let observed = terms.iter().sum::<f64>().abs() - slack;
+    let groups: Vec<_> = terms.chunks(GROUP).map(signed_sums).collect();
+    let is_extreme = |signs: &[u8]| {
+        let sums = groups.iter().zip(signs).map(|(sums, signs)| sums[usize::from(*signs)]);
+        sums.sum::<f64>().abs() >= observed
+    };
+
+    if terms.len() <= EXACT_UP_TO {
+        let patterns = 1_u32 << terms.len();
+        let extreme = (0..patterns).filter(|signs| is_extreme(&signs.to_le_bytes())).count();
+        return Randomisation { p: extreme as f64 / f64::from(patterns), exact: true };
+    }
+    let mut state = seed;
+    let mut signs = vec![[0; 8]; groups.len().div_ceil(8)];
+    let extreme = (0..rounds).filter(|_| {
+        signs.fill_with(|| split_mix(&mut state).to_le_bytes());
+        is_extreme(signs.as_flattened())
+    });
+    // The observed pattern counts as one more round, so that p is never 0.
+    Randomisation { p: (extreme.count() + 1) as f64 / (f64::from(rounds) + 1.0), exact: false }
+}
+
+/// The sum of `terms` under each pattern of signs.
+fn signed_sums(terms: &[f64]) -> [f64; 1 << GROUP] {
+    std::array::from_fn(|signs| {
+        let signed = |(bit, term): (usize, &f64)| if signs >> bit & 1 == 1 { -term } else { *term };
+        terms.iter().enumerate().map(signed).sum()
+    })
+}
+
+fn split_mix(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    mixed ^ (mixed >> 31)
+}
