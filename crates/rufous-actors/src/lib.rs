@@ -14,5 +14,6 @@ mod timer;
 mod worker;
 
 pub use cluster::WorkerNode;
+pub use job_manager::end_rescored;
 pub use node::{Error, Node, NodeBuilder};
 pub use report::{JobId, JobReport, MetricReport, NodeReport};

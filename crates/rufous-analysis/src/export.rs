@@ -1,10 +1,10 @@
 //! Rows for other tools: JSON lines, CSV, and one setting's rankings as a TREC run.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
 use rufous_job::Plan;
+use rufous_job::readers::guard_formula;
 use rufous_store::Row;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -54,21 +54,13 @@ pub fn write_json_lines(plan: &Plan, rows: &[Row], out: &mut impl Write) -> io::
     Ok(())
 }
 
-/// Text that a spreadsheet would run gets a `'` in front; so does text that already starts so, to read back.
-fn text_cell(text: &str) -> Cow<'_, str> {
-    let is_formula =
-        text.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r']);
-    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite) && !text.starts_with('+');
-    if is_formula && !is_number { format!("'{text}").into() } else { text.into() }
-}
-
-fn write_records(
+pub(crate) fn write_records(
     records: impl Iterator<Item = Vec<String>>,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for record in records {
-        writer.write_record(record.iter().map(|cell| text_cell(cell).into_owned()))?;
+        writer.write_record(record.iter().map(|cell| guard_formula(cell).into_owned()))?;
     }
     out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }

@@ -145,22 +145,15 @@ fn check_judged(
     judgements: &Judgements,
     warnings: &mut Vec<String>,
 ) -> Result<(), InputError> {
-    let unjudged: Vec<_> = plan.queries.iter().filter(|query| query.judged_as.is_none()).collect();
-    let Some(first) = unjudged
-        .first()
-        .filter(|_| plan.metrics.iter().any(|metric| metric.formula.needs_judgements()))
-    else {
-        return Ok(());
-    };
-    if unjudged.len() < plan.queries.len() {
-        let (count, total) = (unjudged.len(), plan.queries.len());
-        warnings.push(format!("{count} of {total} queries have no judgements and are left out of the means, such as {:?}", first.text));
+    let Some(warning) = plan.unjudged_queries_warning() else { return Ok(()) };
+    if plan.queries.iter().any(|query| query.judged_as.is_some()) {
+        warnings.push(warning);
         return Ok(());
     }
     let theirs = judgements.queries().next().unwrap_or_default();
     let problem = format!(
         "no query has judgements: the job has {:?}, and {} has {theirs:?}",
-        first.id, plan.judgements.file
+        plan.queries[0].id, plan.judgements.file
     );
     Err(InputError::new(file, problem)
         .at("the queries")

@@ -12,6 +12,7 @@ mod hjson;
 mod job;
 mod kolibri;
 mod loader;
+mod naming;
 mod plan;
 mod range;
 pub mod readers;
@@ -31,6 +32,7 @@ pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
 pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
 pub use job::{Job, LoadOptions, MAX_JOB_FILE_BYTES, read_job_file};
 pub use loader::content_hash;
+pub use naming::Naming;
 pub use plan::{
     Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query, Replica, Service, Target,
 };

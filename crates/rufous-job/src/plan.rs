@@ -189,6 +189,17 @@ impl Plan {
         self.grid.settings().saturating_mul(self.queries.len() as u64)
     }
 
+    /// Absent if every query has judgements, or no metric needs them.
+    pub fn unjudged_queries_warning(&self) -> Option<String> {
+        let unjudged = || self.queries.iter().filter(|query| query.judged_as.is_none());
+        let are_needed = self.metrics.iter().any(|metric| metric.formula.needs_judgements());
+        let first = &unjudged().next().filter(|_| are_needed)?.text;
+        let (count, total) = (unjudged().count(), self.queries.len());
+        Some(format!(
+            "{count} of {total} queries have no judgements and are left out of the means, such as {first:?}"
+        ))
+    }
+
     /// Every origin that the job calls, each once.
     pub fn origins(&self) -> Vec<String> {
         let replicas = self.service.targets.iter().flat_map(|target| &target.replicas);

@@ -6,6 +6,7 @@ mod journal;
 mod manifest;
 mod names;
 mod part;
+mod root;
 mod run;
 mod scan;
 mod store;

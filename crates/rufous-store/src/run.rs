@@ -17,6 +17,8 @@ pub struct Run {
     pub id: String,
     pub plan: Arc<Plan>,
     pub started_at: String,
+    /// The run whose rankings this one scored anew.
+    pub rescored_from: Option<String>,
     /// The journal, as of when it was read.
     pub history: History,
     /// Empty, or ending in `/`.
@@ -31,26 +33,49 @@ struct StoredPlan {
     started_at: String,
     /// Keeps two runs that start in the same instant from taking each other's file for their own.
     process: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rescored_from: Option<String>,
     plan: Arc<Plan>,
 }
 
 impl Run {
     /// Starts a new run, and leaves earlier ones as they are.
     pub async fn create(store: &Store, job: &Job) -> Result<Self, StoreError> {
+        let run = Self::take_next_number(store, &job.plan, None).await?;
+        run.store_inputs(job).await?;
+        Ok(run)
+    }
+
+    /// Starts a new run of this one's job, for its rankings under another plan.
+    pub async fn create_rescored(
+        &self,
+        plan: Arc<Plan>,
+        judgement_bytes: Vec<u8>,
+    ) -> Result<Self, StoreError> {
+        let run = Self::take_next_number(&self.root_store().await?, &plan, Some(&self.id)).await?;
+        run.store.put(&run.judgement_key(), judgement_bytes).await?;
+        Ok(run)
+    }
+
+    async fn take_next_number(
+        store: &Store,
+        plan: &Arc<Plan>,
+        rescored_from: Option<&str>,
+    ) -> Result<Self, StoreError> {
         let latest =
-            Self::ids(store, &job.plan.name).await?.last().and_then(|id| id.parse::<u64>().ok());
+            Self::ids(store, &plan.name).await?.last().and_then(|id| id.parse::<u64>().ok());
         for number in latest.unwrap_or(0) + 1.. {
             let stored = StoredPlan {
                 rufous: env!("CARGO_PKG_VERSION").to_owned(),
                 run: format!("{number:04}"),
                 started_at: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
                 process: std::process::id(),
-                plan: job.plan.clone(),
+                rescored_from: rescored_from.map(str::to_owned),
+                plan: plan.clone(),
             };
             let bytes = versioned_json(&stored);
-            let run = Self::new(store, format!("{}/runs/{}/", job.plan.name, stored.run), stored);
+            let run = Self::new(store, format!("{}/runs/{}/", plan.name, stored.run), stored);
             if store.put_new(&run.key("plan.json"), bytes).await? {
-                run.store_inputs(job).await?;
                 return Ok(run);
             }
         }
@@ -71,6 +96,7 @@ impl Run {
             id: stored.run,
             plan: stored.plan,
             started_at: stored.started_at,
+            rescored_from: stored.rescored_from,
             history: History::default(),
             folder,
         }
@@ -104,12 +130,13 @@ impl Run {
     }
 
     pub fn without_history(&self) -> Self {
-        let Self { store, id, plan, started_at, folder, history: _ } = self;
+        let Self { store, id, plan, started_at, rescored_from, folder, history: _ } = self;
         Self {
             store: store.clone(),
             id: id.clone(),
             plan: plan.clone(),
             started_at: started_at.clone(),
+            rescored_from: rescored_from.clone(),
             history: History::default(),
             folder: folder.clone(),
         }
@@ -124,7 +151,11 @@ impl Run {
                 .iter()
                 .any(|name| name == "plan.json")
             {
-                return Self::open(store, job_name, id).await.map(Some);
+                let run = Self::open(store, job_name, id).await?;
+                // A rescore that was cut off holds nothing, and must not hide the run before it.
+                if run.rescored_from.is_none() || !run.history.commits.is_empty() {
+                    return Ok(Some(run));
+                }
             }
         }
         Ok(None)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rufous_analysis::{AnalysisError, evaluate, result_row, wrap_up};
 use rufous_job::{Formula, Plan};
 use rufous_metrics::{Judgements, Scorer};
-use rufous_store::{Ending, Record, Status, StoreError};
+use rufous_store::{Ending, Record, Run, Status, StoreError};
 
 use super::State;
 use crate::report::{JobReport, MetricReport};
@@ -102,23 +102,31 @@ impl State {
         let written = self.write().await;
         self.describe(report);
         written?;
-
-        let (contest, tally) = evaluate(&self.run, 0).await?;
-        (report.scored, report.failed) = (tally.scored, tally.failed());
-        for (metric, tally) in
-            report.metrics.iter_mut().zip(&tally.metrics).filter(|(_, tally)| tally.count > 0)
-        {
-            (metric.count, metric.mean, metric.min, metric.max) =
-                (tally.count, Some(tally.mean), Some(tally.min), Some(tally.max));
-        }
-        report.failures = tally.failures;
-        if ending.status.is_finished() {
-            ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
-            report.leaderboard = Some(contest.finish(LEADERS).0);
-            let wrapped = wrap_up(&self.run).await?;
-            (report.files, report.analysis) = (wrapped.files, wrapped.analysis);
-            report.warnings.extend(wrapped.warnings);
-        }
-        Ok(())
+        sum_up(&self.run, ending, report).await
     }
+}
+
+/// Adds the totals to the report, and for a run that came to its end the leaderboard and the wrap-up.
+pub(super) async fn sum_up(
+    run: &Run,
+    ending: &mut Ending,
+    report: &mut JobReport,
+) -> Result<(), AnalysisError> {
+    let (contest, tally) = evaluate(run, 0).await?;
+    (report.scored, report.failed) = (tally.scored, tally.failed());
+    for (metric, tally) in
+        report.metrics.iter_mut().zip(&tally.metrics).filter(|(_, tally)| tally.count > 0)
+    {
+        (metric.count, metric.mean, metric.min, metric.max) =
+            (tally.count, Some(tally.mean), Some(tally.min), Some(tally.max));
+    }
+    report.failures = tally.failures;
+    if ending.status.is_finished() {
+        ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
+        report.leaderboard = Some(contest.finish(LEADERS).0);
+        let wrapped = wrap_up(run).await?;
+        (report.files, report.analysis) = (wrapped.files, wrapped.analysis);
+        report.warnings.extend(wrapped.warnings);
+    }
+    Ok(())
 }

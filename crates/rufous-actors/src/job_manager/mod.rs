@@ -3,6 +3,7 @@
 mod books;
 mod ending;
 mod progress;
+mod rescored;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use rufous_store::{
 use tokio::sync::watch;
 
 use self::progress::Progress;
+pub use self::rescored::end_rescored;
 use crate::coordinator::{CoordinatorMessage, RoundOffer};
 use crate::protocol::{AttemptId, Counts, Health, JobKey, WorkerId};
 use crate::report::JobReport;

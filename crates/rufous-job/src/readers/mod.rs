@@ -3,6 +3,7 @@
 //! Each takes the file's bytes, and its name for messages. Where a file could be read in two ways,
 //! the reader stops or warns.
 
+mod formula_guard;
 mod json;
 mod judgements;
 mod lines;
@@ -12,6 +13,7 @@ mod run;
 mod table;
 mod weights;
 
+pub use formula_guard::guard_formula;
 pub use judgements::{JudgementFormat, JudgementOptions, ReadJudgements, read_judgements};
 pub use lines::read_lines;
 pub use queries::{QueryRow, QueryTable, read_queries};

@@ -3,7 +3,7 @@
 use crate::field::Field;
 use crate::loader::{LoadedJudgements, Loader};
 use crate::readers::{JudgementFormat, read_queries};
-use crate::{InputError, Query};
+use crate::{InputError, Naming, Query};
 
 /// The queries and the names of their further columns.
 pub(super) fn read(
@@ -52,14 +52,7 @@ pub(super) fn read(
             .fix("add some, or remove `queries` to use the judged ones"));
     }
 
-    // One way of naming holds for the whole file: the text `42` must not take the judgements of the id `42`.
-    let known = |name: &str| judgements.query(name).is_some();
-    let by_id = queries.iter().filter(|query| known(&query.id)).count()
-        >= queries.iter().filter(|query| known(&query.text)).count();
-    for query in &mut queries {
-        query.judged_as =
-            Some(if by_id { &query.id } else { &query.text }).filter(|name| known(name)).cloned();
-    }
+    Naming::of(&queries, judgements).link(&mut queries, judgements);
     // BEIR keeps the queries of all splits in one file, and a split's are those that it judges.
     let others = queries.iter().filter(|query| query.judged_as.is_none()).count();
     if judged.source.options.format == Some(JudgementFormat::Beir)

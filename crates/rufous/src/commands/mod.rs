@@ -9,9 +9,12 @@ mod export;
 mod init;
 mod jobs;
 mod node;
+mod rescore;
 mod run;
 mod run_remote;
 mod score;
+mod scoring_flags;
+mod unjudged;
 
 use crate::Failure;
 
@@ -37,6 +40,10 @@ pub enum Command {
     Best(best::Args),
     /// Writes a run's scores, one row for each query and setting, or one setting's rankings
     Export(export::Args),
+    /// Scores a run's stored rankings with other judgements or metrics, and sends no request
+    Rescore(rescore::Args),
+    /// Lists the unjudged documents that are most worth labelling next, as CSV
+    Unjudged(unjudged::Args),
     /// Runs one of Kolibri's aggregations or analyses over result files
     Exec(exec::Args),
     /// Scores a TREC run file
@@ -57,6 +64,8 @@ impl Command {
             Self::Run(args) => run::run(&args).await,
             Self::Best(args) => best::run(&args).await,
             Self::Export(args) => export::run(&args).await,
+            Self::Rescore(args) => rescore::run(&args).await,
+            Self::Unjudged(args) => unjudged::run(&args).await,
             Self::Exec(args) => exec::run(&args).await,
             Self::Node(args) => node::run(args).await,
             Self::Jobs(args) => jobs::run(&args).await,

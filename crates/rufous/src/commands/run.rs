@@ -68,7 +68,7 @@ async fn run_here(args: &Args) -> Result<JobReport, Failure> {
     Err(rufous::Error::Stopped.into())
 }
 
-fn conclude(report: &JobReport, json: bool) -> Result<(), Failure> {
+pub(super) fn conclude(report: &JobReport, json: bool) -> Result<(), Failure> {
     let printed = match json {
         true => view::print_json(report),
         // Where a job failed before it had an answer, its cause is all there is to say.

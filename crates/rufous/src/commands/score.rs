@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rufous_job::InputError;
-use rufous_job::readers::{JudgementFormat, JudgementOptions, Run, read_judgements, read_run};
-use rufous_metrics::{
-    Formulas, Judgements, Metric, MetricError, Score, Scorer, Scoring, Scratch, Unjudged,
-};
+use rufous_job::readers::{Run, read_judgements, read_run};
+use rufous_metrics::{Judgements, Metric, MetricError, Score, Scorer, Scoring, Scratch};
 use serde::{Serialize, Serializer};
 
+use super::scoring_flags::{ReaderFlags, ScoringFlags};
 use crate::Failure;
 
 #[derive(Debug, clap::Args)]
@@ -28,36 +27,16 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The least grade that is relevant [default: any above 0]
-    #[arg(long, short = 'l', value_name = "GRADE")]
-    threshold: Option<f64>,
-    /// The gains of grades, such as 1=1,2=3,3=7
-    #[arg(long, value_name = "GRADE=GAIN", value_delimiter = ',', value_parser = gain)]
-    gains: Vec<(f64, f64)>,
-    /// The grades of labels, such as E=1,S=0.1,C=0.01,I=0
-    #[arg(long, value_name = "LABEL=GRADE", value_delimiter = ',', value_parser = label)]
-    labels: Vec<(String, f64)>,
-    /// How an unjudged hit counts: zero, skip, mean, or a grade
-    #[arg(long, value_name = "HOW", default_value = "zero", value_parser = unjudged)]
-    unjudged: Unjudged,
-    /// The top of the grading scale, for ERR [default: the highest grade judged]
-    #[arg(long, value_name = "GRADE")]
-    max_grade: Option<f64>,
+    #[command(flatten)]
+    scoring: ScoringFlags,
     /// Score only the first N hits of each query
     #[arg(long, short = 'M', value_name = "N")]
     depth: Option<std::num::NonZeroUsize>,
     /// Leave out judged queries that the run lacks, instead of scoring them as empty results
     #[arg(long)]
     skip_missing: bool,
-    /// The format of the judgements [default: told by their content]
-    #[arg(long)]
-    format: Option<JudgementFormat>,
-    /// The header names of a judgement table's columns
-    #[arg(long, value_name = "QUERY,ID,GRADE", value_parser = columns)]
-    columns: Option<[String; 3]>,
-    /// Compute DCG, nDCG, P and ERR as Kolibri does
-    #[arg(long)]
-    kolibri_formulas: bool,
+    #[command(flatten)]
+    reader: ReaderFlags,
 }
 
 /// The name stays as typed, so that a script finds its own spelling in the output.
@@ -65,40 +44,9 @@ fn metric(name: &str) -> Result<(String, Metric), MetricError> {
     Ok((name.to_owned(), name.parse()?))
 }
 
-fn label(text: &str) -> Result<(String, f64), &'static str> {
-    let pair = text
-        .rsplit_once('=')
-        .and_then(|(label, grade)| Some((label.to_owned(), grade.trim().parse().ok()?)));
-    pair.ok_or("write pairs such as E=1,S=0.1")
-}
-
-fn gain(text: &str) -> Result<(f64, f64), &'static str> {
-    let pair = label(text).ok().and_then(|(grade, gain)| Some((grade.trim().parse().ok()?, gain)));
-    pair.ok_or("write pairs of numbers such as 1=1,2=3; labels take --labels")
-}
-
-fn unjudged(text: &str) -> Result<Unjudged, &'static str> {
-    match text {
-        "zero" => Ok(Unjudged::Zero),
-        "skip" => Ok(Unjudged::Skip),
-        "mean" => Ok(Unjudged::MeanOfJudged),
-        _ => text.parse().map(Unjudged::Grade).map_err(|_| "write zero, skip, mean or a grade"),
-    }
-}
-
-fn columns(text: &str) -> Result<[String; 3], &'static str> {
-    let names: Vec<String> = text.split(',').map(str::to_owned).collect();
-    names.try_into().map_err(|_| "write three names, separated by commas")
-}
-
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (qrels_file, run_file) = (args.qrels.display().to_string(), args.run.display().to_string());
-    let options = JudgementOptions {
-        format: args.format,
-        labels: args.labels.clone(),
-        columns: args.columns.clone(),
-    };
-    let read = read_judgements(&qrels_file, &read_file(&args.qrels)?, &options)?;
+    let read = read_judgements(&qrels_file, &read_file(&args.qrels)?, &args.reader.options())?;
     for warning in &read.warnings {
         eprintln!("warning: {warning}");
     }
@@ -112,8 +60,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         }
     }
     let (names, metrics) = asked.into_iter().unzip();
-    let scorer = Scorer::new(metrics, &args.scoring(), Arc::new(read.judgements))
-        .map_err(|error| InputError::new(qrels_file, error.problem).fix(error.fix))?;
+    let scorer =
+        Scorer::new(metrics, &args.scoring.over(Scoring::default()), Arc::new(read.judgements))
+            .map_err(|error| InputError::new(qrels_file, error.problem).fix(error.fix))?;
 
     let report = Report::new(names, &scorer, &run, args);
     let mut out = io::BufWriter::new(io::stdout().lock());
@@ -123,19 +72,6 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         report.write_text(&mut out, args.per_query)
     }?;
     Ok(out.flush()?)
-}
-
-impl Args {
-    fn scoring(&self) -> Scoring {
-        Scoring {
-            threshold: self.threshold,
-            gains: self.gains.clone(),
-            unjudged: self.unjudged,
-            max_grade: self.max_grade,
-            validations: Vec::new(),
-            formulas: if self.kolibri_formulas { Formulas::Kolibri } else { Formulas::Standard },
-        }
-    }
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, InputError> {

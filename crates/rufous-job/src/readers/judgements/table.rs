@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Collector, JudgementFormat, JudgementOptions};
 use crate::InputError;
+use crate::readers::formula_guard::unguard_formula;
 use crate::readers::lines::{self, Tally, shown};
 use crate::readers::table::{Row, Rows, SEPARATORS, Table, key};
 
@@ -250,7 +251,7 @@ fn read_rows<'a>(
         if is_rounded_number(&id) {
             rounded.note(row.line);
         }
-        collector.add(&query, &id, grade).map_err(at_row)?;
+        collector.add(unguard_formula(&query), unguard_formula(&id), grade).map_err(at_row)?;
     }
     let file = collector.file;
     collector.warnings.extend(ungraded.warning(file, "skipped, having no grade"));

@@ -1,0 +1,32 @@
+//! The store that a run belongs to, when a user has named only its job's folder or its own.
+
+use std::path::Path;
+
+use crate::{Run, Store, StoreError};
+
+/// `<jobName>/runs/<id>`
+const LEVELS: usize = 3;
+
+impl Run {
+    pub(crate) async fn root_store(&self) -> Result<Store, StoreError> {
+        let location = self.location();
+        // As typed first, for short paths in messages; `.` and links have to be resolved.
+        let resolved = std::fs::canonicalize(&location).unwrap_or_default();
+        for folder in [Path::new(&location), &resolved] {
+            let Some(root) = folder.ancestors().nth(LEVELS).and_then(Path::to_str) else {
+                continue;
+            };
+            let Ok(store) = Store::open(if root.is_empty() { "." } else { root }) else { continue };
+            match Self::open_plan(&store, &self.plan.name, &self.id).await {
+                Ok(found) if found.started_at == self.started_at => return Ok(store),
+                Ok(_) | Err(StoreError::NotFound { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let problem = format!(
+            "the run is not in its job's folder, where the new one would go\n  fix: move it to OUT/{}/runs/{}",
+            self.plan.name, self.id
+        );
+        Err(StoreError::Location { location, problem })
+    }
+}

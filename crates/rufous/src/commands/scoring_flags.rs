@@ -1,0 +1,90 @@
+//! The flags that `score` and `rescore` share: how to score, and how to read judgements.
+
+use rufous_job::readers::{JudgementFormat, JudgementOptions};
+use rufous_metrics::{Formulas, Scoring, Unjudged};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct ScoringFlags {
+    /// The least grade that is relevant [default: any above 0]
+    #[arg(long, short = 'l', value_name = "GRADE")]
+    threshold: Option<f64>,
+    /// The gains of grades, such as 1=1,2=3,3=7
+    #[arg(long, value_name = "GRADE=GAIN", value_delimiter = ',', value_parser = gain)]
+    gains: Vec<(f64, f64)>,
+    /// How an unjudged hit counts: zero (a job's default), skip, mean, or a grade
+    #[arg(long, value_name = "HOW", value_parser = unjudged)]
+    unjudged: Option<Unjudged>,
+    /// The top of the grading scale, for ERR [default: the highest grade judged]
+    #[arg(long, value_name = "GRADE")]
+    max_grade: Option<f64>,
+    /// Compute DCG, nDCG, P and ERR as Kolibri does
+    #[arg(long)]
+    kolibri_formulas: bool,
+}
+
+impl ScoringFlags {
+    /// `base`, with what these flags change.
+    pub fn over(&self, base: Scoring) -> Scoring {
+        Scoring {
+            threshold: self.threshold.or(base.threshold),
+            gains: if self.gains.is_empty() { base.gains } else { self.gains.clone() },
+            unjudged: self.unjudged.unwrap_or(base.unjudged),
+            max_grade: self.max_grade.or(base.max_grade),
+            validations: base.validations,
+            formulas: if self.kolibri_formulas { Formulas::Kolibri } else { base.formulas },
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct ReaderFlags {
+    /// The grades of labels, such as E=1,S=0.1,C=0.01,I=0
+    #[arg(long, value_name = "LABEL=GRADE", value_delimiter = ',', value_parser = label)]
+    labels: Vec<(String, f64)>,
+    /// The format of the judgements [default: told by their content]
+    #[arg(long)]
+    format: Option<JudgementFormat>,
+    /// The header names of a judgement table's columns
+    #[arg(long, value_name = "QUERY,ID,GRADE", value_parser = columns)]
+    columns: Option<[String; 3]>,
+}
+
+impl ReaderFlags {
+    pub fn options(&self) -> JudgementOptions {
+        JudgementOptions {
+            format: self.format,
+            labels: self.labels.clone(),
+            columns: self.columns.clone(),
+        }
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.options() != JudgementOptions::default()
+    }
+}
+
+fn label(text: &str) -> Result<(String, f64), &'static str> {
+    let pair = text
+        .rsplit_once('=')
+        .and_then(|(label, grade)| Some((label.to_owned(), grade.trim().parse().ok()?)));
+    pair.ok_or("write pairs such as E=1,S=0.1")
+}
+
+fn gain(text: &str) -> Result<(f64, f64), &'static str> {
+    let pair = label(text).ok().and_then(|(grade, gain)| Some((grade.trim().parse().ok()?, gain)));
+    pair.ok_or("write pairs of numbers such as 1=1,2=3; labels take --labels")
+}
+
+fn unjudged(text: &str) -> Result<Unjudged, &'static str> {
+    match text {
+        "zero" => Ok(Unjudged::Zero),
+        "skip" => Ok(Unjudged::Skip),
+        "mean" => Ok(Unjudged::MeanOfJudged),
+        _ => text.parse().map(Unjudged::Grade).map_err(|_| "write zero, skip, mean or a grade"),
+    }
+}
+
+fn columns(text: &str) -> Result<[String; 3], &'static str> {
+    let names: Vec<String> = text.split(',').map(str::to_owned).collect();
+    names.try_into().map_err(|_| "write three names, separated by commas")
+}
