@@ -6,7 +6,7 @@ use rufous_store::{Detail, Row, Run, Tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AnalysisError, curl_command};
+use crate::{AnalysisError, counting, curl_command};
 
 /// The best settings of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,8 +80,7 @@ impl<'a> Contest<'a> {
     }
 
     fn counts_for(&self, query: usize, metric: usize) -> bool {
-        self.plan.queries[query].judged_as.is_some()
-            || !self.plan.metrics[metric].formula.needs_judgements()
+        counting::counts_for(self.plan, query, metric)
     }
 
     pub fn add(&mut self, rows: &[Row]) {
@@ -92,9 +91,7 @@ impl<'a> Contest<'a> {
         else {
             return;
         };
-        if rows.len() as u64 == self.plan.grid.settings()
-            && rows.iter().all(|row| row.failure.is_some())
-        {
+        if counting::failed_everywhere(self.plan, rows) {
             self.failed_queries += 1;
             return;
         }
@@ -102,7 +99,6 @@ impl<'a> Contest<'a> {
         let metrics = 0..self.plan.metrics.len();
         let weights: Vec<_> =
             metrics
-                .clone()
                 .map(|metric| {
                     if self.counts_for(query, metric) {
                         self.plan.queries[query].weight
@@ -111,16 +107,7 @@ impl<'a> Contest<'a> {
                     }
                 })
                 .collect();
-        // A missing value counts as 0, unless 0 would flatter it.
-        let worst = |metric: usize| {
-            let values = rows.iter().filter_map(|row| row.scores[metric].ok());
-            if self.plan.metrics[metric].formula.lower_is_better() {
-                values.fold(1.0, f64::max)
-            } else {
-                values.fold(0.0, f64::min)
-            }
-        };
-        let worst: Vec<_> = metrics.map(worst).collect();
+        let worst = counting::worst_scores(self.plan, rows);
         self.weights.iter_mut().zip(&weights).for_each(|(total, weight)| *total += weight);
         for row in rows {
             let sums = self.sums.entry(row.element.setting).or_insert_with(|| Sums {

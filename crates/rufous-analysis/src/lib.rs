@@ -1,6 +1,7 @@
 //! Result tables, aggregation and the choice of the best setting.
 
 mod best;
+mod counting;
 mod curl;
 mod error;
 pub mod export;
