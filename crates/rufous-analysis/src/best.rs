@@ -6,7 +6,7 @@ use rufous_store::{Detail, Row, Run, Tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AnalysisError, counting, curl_command};
+use crate::{AnalysisError, Verdict, counting, curl_command};
 
 /// The best settings of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,9 @@ pub struct Leaderboard {
     pub failed_queries: u64,
     /// The best setting's request for one query, as a shell command.
     pub request: Option<String>,
+    /// How sure the winner is. Absent unless there are several settings, all tried on every query.
+    #[serde(default)]
+    pub verdict: Option<Verdict>,
 }
 
 /// One setting's result.
@@ -180,6 +183,7 @@ impl<'a> Contest<'a> {
             queries,
             unjudged_queries: self.plan.queries.len() as u64 - counted,
             failed_queries: self.failed_queries,
+            verdict: None,
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })
             }),

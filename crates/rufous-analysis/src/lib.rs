@@ -12,6 +12,7 @@ mod rescore;
 mod rounds;
 mod scoring;
 mod unjudged;
+mod verdict;
 
 pub use best::{Contest, Leaderboard, Standing, evaluate};
 pub use curl::curl_command;
@@ -23,3 +24,4 @@ pub use rescore::{Changes, Rescored, rescore};
 pub use rounds::{Next, first_round, known_good, next_round, retry_failed};
 pub use scoring::{CustomMetric, Hits, Plugins, RowScorer, stored_judgements};
 pub use unjudged::{UnjudgedPair, unjudged_pairs, write_unjudged};
+pub use verdict::{AxisEffect, Gain, Verdict, decide};

@@ -28,6 +28,8 @@
 pub use rufous_actors::{
     Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, WorkerNode, messages,
 };
-pub use rufous_analysis::{CustomMetric, Hits, Leaderboard, ResultRow, Standing};
+pub use rufous_analysis::{
+    AxisEffect, CustomMetric, Gain, Hits, Leaderboard, ResultRow, Standing, Verdict,
+};
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};

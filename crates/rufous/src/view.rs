@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use rufous::{JobReport, Leaderboard, Standing};
+use rufous::{Gain, JobReport, Leaderboard, Standing, Verdict};
 use serde::Serialize;
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
@@ -99,11 +99,12 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
                 format!("{:+.4}", standing.value - baseline.value)
             }
         }));
-        row.push(if standing.failed > 0 {
-            format!("{} failed, counted as the worst score", standing.failed)
-        } else {
-            String::new()
-        });
+        let is_tied = board.verdict.iter().any(|verdict| verdict.tied.contains(&standing.params));
+        let failed = (standing.failed > 0)
+            .then(|| format!("{} failed, counted as the worst score", standing.failed));
+        let notes: Vec<_> =
+            is_tied.then(|| "≈ best".to_owned()).into_iter().chain(failed).collect();
+        row.push(notes.join("; "));
         rows.push(row);
     }
     table(&rows, out)?;
@@ -131,6 +132,7 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
         }
         None => writeln!(out, "Best: {}, with {metric} {:.4}", setting(best), best.value)?,
     }
+    board.verdict.iter().try_for_each(|found| verdict(found, board, out))?;
     for (number, why) in [
         (board.unjudged_queries, "without judgements"),
         (board.failed_queries, "that failed under every setting"),
@@ -140,6 +142,51 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
         }
     }
     board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
+}
+
+fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
+    if board.baseline.is_some() && board.baseline != board.best {
+        let interval = |gain: &Gain| {
+            format!(
+                "{:+.4} ({:.0}% interval {:+.4} to {:+.4})",
+                gain.value,
+                100.0 * gain.confidence,
+                gain.low,
+                gain.high
+            )
+        };
+        match &verdict.gain {
+            Some(gain) if verdict.beats_baseline => writeln!(
+                out,
+                "It beats the baseline by {}, on queries that did not pick it",
+                interval(gain)
+            )?,
+            Some(gain) => writeln!(
+                out,
+                "No setting is shown to beat the baseline: on queries that did not pick it, the gain is {}",
+                interval(gain)
+            )?,
+            None => {
+                writeln!(out, "There are too few queries to say whether it beats the baseline")?
+            }
+        }
+    }
+    if verdict.ties > 0 {
+        writeln!(
+            out,
+            "{} cannot be told apart from it",
+            count(verdict.ties, "other setting", "other settings")
+        )?;
+    }
+    if verdict.axes.len() > 1 {
+        let effects: Vec<_> = verdict
+            .axes
+            .iter()
+            .map(|axis| format!("{} {:.4}", printable(&axis.name), axis.overall))
+            .collect();
+        writeln!(out, "Each axis moves {} by: {}", board.metric, effects.join(", "))?;
+    }
+    verdict.warnings.iter().try_for_each(|warning| writeln!(out, "Mind: {}", printable(warning)))
 }
 
 pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {

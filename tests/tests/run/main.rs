@@ -8,3 +8,4 @@ mod preflight;
 mod requests;
 mod results;
 mod resume;
+mod verdict;

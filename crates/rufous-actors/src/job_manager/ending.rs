@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rufous_analysis::{AnalysisError, evaluate, result_row, wrap_up};
+use rufous_analysis::{AnalysisError, decide, result_row, wrap_up};
 use rufous_job::{Formula, Plan};
 use rufous_metrics::{Judgements, Scorer};
 use rufous_store::{Ending, Record, Run, Status, StoreError};
@@ -112,7 +112,7 @@ pub(super) async fn sum_up(
     ending: &mut Ending,
     report: &mut JobReport,
 ) -> Result<(), AnalysisError> {
-    let (contest, tally) = evaluate(run, 0).await?;
+    let (board, tally) = decide(run, 0, LEADERS).await?;
     (report.scored, report.failed) = (tally.scored, tally.failed());
     for (metric, tally) in
         report.metrics.iter_mut().zip(&tally.metrics).filter(|(_, tally)| tally.count > 0)
@@ -123,7 +123,7 @@ pub(super) async fn sum_up(
     report.failures = tally.failures;
     if ending.status.is_finished() {
         ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
-        report.leaderboard = Some(contest.finish(LEADERS).0);
+        report.leaderboard = Some(board);
         let wrapped = wrap_up(run).await?;
         (report.files, report.analysis) = (wrapped.files, wrapped.analysis);
         report.warnings.extend(wrapped.warnings);

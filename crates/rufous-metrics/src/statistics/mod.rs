@@ -8,5 +8,5 @@ mod student;
 
 pub use holm::holm;
 pub use overlap::{jaccard, rank_biased_overlap};
-pub use paired_t::{PairedT, paired_t};
+pub use paired_t::{PairedSums, PairedT, paired_t};
 pub use randomisation::{Randomisation, randomisation_test};

@@ -34,24 +34,49 @@ impl PairedT {
 pub fn paired_t(differences: &[f64], weights: &[f64]) -> Option<PairedT> {
     // Scaled to at most 1, so that squares neither overflow nor vanish.
     let heaviest = weights.iter().copied().fold(0.0, f64::max);
-    let pairs = differences
-        .iter()
-        .zip(weights)
-        .filter(|(_, weight)| **weight > 0.0)
-        .map(|(difference, weight)| (*difference, weight / heaviest));
-    // Measured from one of the values, so that equal values have no variance at all.
-    let (origin, _) = pairs.clone().nth(1)?;
-    let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
-        pairs.clone().map(|(difference, weight)| term(difference, weight)).sum()
-    };
+    let mut sums = PairedSums::default();
+    for (difference, weight) in differences.iter().zip(weights) {
+        sums.add(*difference, weight / heaviest);
+    }
+    sums.test()
+}
 
-    let total = sum(&|_, weight| weight);
-    let mean = origin + sum(&|difference, weight| weight * (difference - origin)) / total;
-    let effective_size = total * total / sum(&|_, weight| weight * weight);
-    let degrees_of_freedom = (effective_size - 1.0).max(f64::EPSILON);
-    let spread = sum(&|difference, weight| (weight * (difference - mean)).powi(2));
-    let standard_error = (spread * effective_size / degrees_of_freedom).sqrt() / total;
-    let t = if mean == 0.0 { 0.0 } else { mean / standard_error };
-    let p = two_sided_tail(t, degrees_of_freedom);
-    Some(PairedT { mean, standard_error, degrees_of_freedom, t, p })
+/// [`paired_t`] for differences that come one at a time, with weights of at most 1.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PairedSums {
+    count: u64,
+    /// Differences are measured from the first, so that equal ones have no variance at all.
+    origin: f64,
+    weight: f64,
+    weighted: f64,
+    /// Of the squared weight, times the difference to the powers 0, 1 and 2.
+    squared: [f64; 3],
+}
+
+impl PairedSums {
+    pub fn add(&mut self, difference: f64, weight: f64) {
+        if weight > 0.0 {
+            self.origin = if self.count == 0 { difference } else { self.origin };
+            let weighted = weight * (difference - self.origin);
+            self.count += 1;
+            self.weight += weight;
+            self.weighted += weighted;
+            self.squared[0] += weight * weight;
+            self.squared[1] += weight * weighted;
+            self.squared[2] += weighted * weighted;
+        }
+    }
+
+    pub fn test(&self) -> Option<PairedT> {
+        (self.count > 1).then_some(())?;
+        let (shift, [zeroth, first, second]) = (self.weighted / self.weight, self.squared);
+        let mean = self.origin + shift;
+        let effective_size = self.weight * self.weight / zeroth;
+        let degrees_of_freedom = (effective_size - 1.0).max(f64::EPSILON);
+        let spread = (second - 2.0 * shift * first + shift * shift * zeroth).max(0.0);
+        let standard_error = (spread * effective_size / degrees_of_freedom).sqrt() / self.weight;
+        let t = if mean == 0.0 { 0.0 } else { mean / standard_error };
+        let p = two_sided_tail(t, degrees_of_freedom);
+        Some(PairedT { mean, standard_error, degrees_of_freedom, t, p })
+    }
 }

@@ -1,6 +1,6 @@
 //! `rufous best`: a stored run's best settings.
 
-use rufous_analysis::evaluate;
+use rufous_analysis::decide;
 use rufous_job::{Formula, Plan, suggest};
 use rufous_store::Run;
 
@@ -50,7 +50,7 @@ fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
 pub async fn run(args: &Args) -> Result<(), Failure> {
     let run = open_results(&args.results).await?;
     let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
-    let (board, _) = evaluate(&run, target).await?.0.finish(args.top);
+    let (board, _) = decide(&run, target, args.top).await?;
     if args.json {
         view::print_json(&board)?;
     } else if board.best.is_some() {

@@ -1,0 +1,55 @@
+//! Whether the winner's hits are judged enough for its score to mean much.
+
+use rufous_store::{Detail, Run};
+
+use crate::{AnalysisError, stored_judgements};
+
+const TOP: usize = 10;
+/// Rankings are most of a run's bytes, so a large run is sampled.
+const PARTS: usize = 60;
+const WORRYING_SHARE: f64 = 0.5;
+
+pub(super) async fn unjudged_warning(
+    run: &Run,
+    best: u64,
+) -> Result<Option<String>, AnalysisError> {
+    let judgements = stored_judgements(run).await?;
+    let (commits, mut shares) = (&run.history.commits, std::collections::BTreeMap::new());
+    // Commits are journalled as they come, and the sample must not depend on that.
+    let mut commits: Vec<_> = commits.iter().collect();
+    commits.sort_by_key(|commit| (commit.round, commit.batch));
+    let holds_best = |commit: &&&rufous_store::Commit| {
+        let work = run.history.rounds[commit.round as usize].work.of_batch(&run.plan, commit.batch);
+        work.elements(&run.plan, commit.batch).iter().any(|element| element.setting == best)
+    };
+    let stride = (run.plan.queries.len() / PARTS).clamp(1, commits.len().div_ceil(PARTS).max(1));
+    for commit in commits.iter().filter(holds_best).step_by(stride).take(2 * PARTS) {
+        for row in run
+            .read_part(&commit.part, Detail::Rankings)
+            .await?
+            .iter()
+            .filter(|row| row.element.setting == best)
+        {
+            let query = run.plan.queries[row.element.query as usize]
+                .judged_as
+                .as_ref()
+                .and_then(|name| judgements.query(name));
+            if let (Some(query), Some(fetched)) = (query, &row.fetched) {
+                let top = || fetched.ranking.ids().take(TOP);
+                shares.insert(
+                    row.element.query,
+                    (
+                        top().filter(|id| judgements.grade(query, id).is_none()).count(),
+                        top().count(),
+                    ),
+                );
+            }
+        }
+    }
+    let (unjudged, hits) =
+        shares.values().fold((0, 0), |sums, counts| (sums.0 + counts.0, sums.1 + counts.1));
+    let share = unjudged as f64 / hits as f64;
+    Ok((share > WORRYING_SHARE).then(|| {
+        format!("{:.0}% of the best setting's top {TOP} is unjudged, over {} queries; `rufous unjudged` lists what to label next", 100.0 * share, shares.len())
+    }))
+}

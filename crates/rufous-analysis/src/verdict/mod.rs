@@ -1,0 +1,152 @@
+//! How far a leaderboard can be trusted.
+
+mod axes;
+mod coverage;
+mod cross_validation;
+
+use rufous_metrics::statistics::{PairedSums, holm};
+use rufous_store::{Detail, Row, Run, Tally};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use self::cross_validation::Picking;
+use crate::best::params;
+use crate::counting::{counts_for, failed_everywhere, worst_of};
+use crate::{AnalysisError, Contest, Leaderboard};
+
+const SIGNIFICANCE: f64 = 0.05;
+
+/// How sure a [`Leaderboard`]'s winner is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Whether the gain's whole interval lies above 0.
+    pub beats_baseline: bool,
+    /// Absent without a baseline, or with fewer than three queries.
+    pub gain: Option<Gain>,
+    /// How many other settings cannot be told apart from the best.
+    pub ties: u64,
+    /// The leading ones among those.
+    pub tied: Vec<Map<String, Value>>,
+    /// The one that matters most comes first.
+    pub axes: Vec<AxisEffect>,
+    /// Reasons to doubt the winner.
+    pub warnings: Vec<String>,
+}
+
+/// What picking the best setting gains over the baseline. Above 0 is better, whatever the metric.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gain {
+    /// The mean, on queries that did not pick.
+    pub value: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// Its upper end.
+    pub high: f64,
+    /// Its confidence, such as 0.95.
+    pub confidence: f64,
+    /// How queries were kept from picking.
+    pub method: String,
+}
+
+/// How much one axis moves the mean score, from its worst value to its best.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct AxisEffect {
+    /// The axis's name.
+    pub name: String,
+    /// Averaged over the other axes.
+    pub overall: f64,
+    /// With the other axes at their best values; absent if the best lies off the grid.
+    pub at_best: Option<f64>,
+}
+
+/// A run's leaderboard by the metric with the index `target`, with its verdict, and the run's totals.
+pub async fn decide(
+    run: &Run,
+    target: usize,
+    top: usize,
+) -> Result<(Leaderboard, Tally), AnalysisError> {
+    let plan = &run.plan;
+    let sign = if plan.metrics[target].formula.lower_is_better() { -1.0 } else { 1.0 };
+    let heaviest = plan.queries.iter().map(|query| query.weight).fold(0.0, f64::max);
+    let scores = |rows: &[Row]| {
+        let query = rows[0].element.query as usize;
+        let is_whole = rows.len() as u64 == plan.grid.settings();
+        (is_whole && counts_for(plan, query, target) && !failed_everywhere(plan, rows)).then(|| {
+            let worst = worst_of(
+                &plan.metrics[target].formula,
+                rows.iter().filter_map(|row| row.scores[target].ok()),
+            );
+            let values: Vec<_> =
+                rows.iter().map(|row| sign * row.scores[target].unwrap_or(worst)).collect();
+            (plan.queries[query].weight / heaviest, values)
+        })
+    };
+
+    let (mut contest, mut tally, mut picking) =
+        (Contest::new(plan, target), Tally::default(), None);
+    let mut scan = run.scan(Detail::Scores);
+    while let Some(rows) = scan.next().await? {
+        contest.add(&rows);
+        tally.add(&rows);
+        if let Some((weight, values)) = scores(&rows) {
+            picking.get_or_insert_with(|| Picking::new(values.len())).add(weight, &values);
+        }
+    }
+    let (mut board, best) = contest.finish(top);
+    let has_whole_grid = board.settings == plan.grid.settings() && board.settings > 1;
+    let (Some(best), Some(picking), true) = (best, picking, has_whole_grid) else {
+        return Ok((board, tally));
+    };
+
+    let mut testing = plan.grid.baseline().map(|baseline| picking.finish(baseline as usize));
+    let (mut against_best, mut means, mut total) = (
+        vec![PairedSums::default(); board.settings as usize],
+        vec![0.0; board.settings as usize],
+        0.0,
+    );
+    let mut scan = run.scan(Detail::Scores);
+    while let Some(rows) = scan.next().await? {
+        let Some((weight, values)) = scores(&rows) else { continue };
+        testing.iter_mut().for_each(|testing| testing.add(weight, &values));
+        total += weight;
+        for ((sums, mean), value) in against_best.iter_mut().zip(&mut means).zip(&values) {
+            sums.add(value - values[best as usize], weight);
+            *mean += weight * value;
+        }
+    }
+    means.iter_mut().for_each(|mean| *mean /= total);
+
+    let mut others: Vec<_> = (0..board.settings).filter(|setting| *setting != best).collect();
+    others.sort_by(|a, b| means[*b as usize].total_cmp(&means[*a as usize]));
+    let p: Vec<_> = others
+        .iter()
+        .map(|setting| against_best[*setting as usize].test().map_or(1.0, |test| test.p))
+        .collect();
+    let tied: Vec<_> = others
+        .into_iter()
+        .zip(holm(&p))
+        .filter(|(_, p)| *p >= SIGNIFICANCE)
+        .map(|(setting, _)| setting)
+        .collect();
+
+    let mut warnings = axes::edge_warnings(&plan.grid, &means, best);
+    if plan.metrics[target].formula.needs_judgements() {
+        warnings.extend(coverage::unjudged_warning(run, best).await?);
+    }
+    let gain = testing.and_then(|testing| testing.finish());
+    board.verdict = Some(Verdict {
+        beats_baseline: gain.as_ref().is_some_and(|gain| gain.low > 0.0)
+            && Some(best) != plan.grid.baseline(),
+        gain,
+        ties: tied.len() as u64,
+        tied: tied.iter().take(top).map(|setting| params(plan, *setting)).collect(),
+        axes: axes::effects(&plan.grid, &means, best),
+        warnings,
+    });
+    Ok((board, tally))
+}
