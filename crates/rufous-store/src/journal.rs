@@ -191,7 +191,9 @@ impl History {
             .list(&run.key("journal"))
             .await?
             .iter()
-            .filter(|name| name.ends_with(".json"))
+            .filter(|name| {
+                name.strip_suffix(".json").is_some_and(|number| number.parse::<u64>().is_ok())
+            })
             .count() as u64;
         let mut entries = stream::iter(0..count)
             .map(|number| async move { run.store.get_json(&entry_key(run, number)).await })

@@ -146,14 +146,14 @@ fn a_query_that_always_fails_does_not_pass_for_an_outage() {
 #[test]
 fn retry_after_is_obeyed() {
     let service = Service::start(|request| match request.number {
-        5 => Reply::status(429, "slow down").header("Retry-After", "2"),
+        5 => Reply::status(429, "slow down").header("Retry-After", "4"),
         _ => ranked(request),
     });
     let folder = Folder::with_job(&service.url(), 5, 4, json!({ "limits": { "concurrency": 1 } }));
-    let summary = folder.run_job(&[]).expect(0).json();
+    let summary = folder.run_job(&[]).expect(0).says("asked for a pause").json();
     assert_eq!([&summary["requests"], &summary["repeats"]], [21, 1]);
     let requests = service.requests();
-    assert!(requests[6].at - requests[5].at >= Duration::from_secs(2));
+    assert!(requests[6].at - requests[5].at >= Duration::from_secs(4));
 }
 
 #[test]

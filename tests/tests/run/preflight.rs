@@ -16,6 +16,15 @@ fn a_service_that_is_down_stops_the_job_and_resuming_completes_it() {
 }
 
 #[test]
+fn a_service_that_never_answers_gets_two_tries() {
+    let service = Service::start(|_| Reply::Hang);
+    let folder =
+        Folder::with_job(&service.url(), 50, 4, json!({ "timeouts": { "element": "1s" } }));
+    let stopped = folder.run_job(&[]).expect(1).says("does not answer in time");
+    assert_eq!(stopped.json()["requests"], 16);
+}
+
+#[test]
 fn the_cause_is_named_after_few_requests() {
     let cases = [
         (

@@ -146,6 +146,39 @@ fn csv_cells_stay_text() {
 }
 
 #[test]
+fn the_winning_request_can_be_pasted_into_a_shell() {
+    let service = Service::start(|_| Reply::solr(["d1"]));
+    let fields = json!({
+        "url": format!("{}/my shop/select", service.url()),
+        "headers": { "Authorization": "Bearer ${TOKEN}" },
+        "body": { "q": "{{query}}" },
+    });
+    let folder = Folder::with_job("", 1, 1, fields);
+    folder.write("qrels.txt", "query,docid,rating\nit's $(date) `x`,d1,1\n");
+    let run =
+        folder.command(&["run", "job.json", "--json"]).env("TOKEN", "t0ken").output().unwrap();
+    let summary = rufous_tests::Finished::from(run).expect(0).json();
+    // In place of curl, a function that prints the arguments that it would get.
+    let script = format!(
+        "curl() {{ printf '%s\\n' \"$@\"; }}; {}",
+        summary["leaderboard"]["request"].as_str().unwrap()
+    );
+    let shell = std::process::Command::new("sh")
+        .args(["-c", &script])
+        .env("TOKEN", "t0ken")
+        .output()
+        .unwrap();
+    let (arguments, sent) = (String::from_utf8(shell.stdout).unwrap(), &service.requests()[0]);
+    for argument in [
+        format!("{}{}", service.url(), sent.target),
+        "Authorization: Bearer t0ken".to_owned(),
+        sent.body.clone(),
+    ] {
+        assert!(arguments.lines().any(|line| line == argument), "{argument} in {arguments}");
+    }
+}
+
+#[test]
 fn a_second_run_leaves_the_first_whole() {
     let service = Service::start(ranked);
     let folder = Folder::with_job(&service.url(), 3, 2, json!({}));

@@ -304,7 +304,9 @@ impl Dispatcher {
         }
         item.tries += 1;
         let passing = !matches!(error.verdict, Verdict::Final);
-        if passing && item.tries <= self.retries {
+        // Timeouts are slow, and a service that has never answered should be reported soon.
+        let is_mute = !is_patient && failure.reason == rufous_client::reason::TIMEOUT;
+        if passing && item.tries <= if is_mute { self.retries.min(1) } else { self.retries } {
             self.turn += 1;
             // Spread out, so that requests that failed together do not return together.
             let jitter = wait.min(LONGEST_PAUSE).mul_f64((self.turn * 37 % 64) as f64 / 256.0);
@@ -324,6 +326,17 @@ impl Dispatcher {
             passing,
         };
         lost.into_iter().map(|item| (item, failed.clone())).collect()
+    }
+
+    /// The stall to report while every origin has asked for a pause that is long enough to notice.
+    pub fn pause(&self, now: Instant) -> Option<Health> {
+        let is_paused =
+            self.origins.iter().all(|origin| origin.paused_until > now + Duration::from_secs(1));
+        let why = "it asked for a pause with Retry-After".to_owned();
+        is_paused.then(|| Health {
+            down: vec![(self.connections[0].address.clone(), why)],
+            is_stalled: true,
+        })
     }
 
     pub fn health(&self) -> Health {

@@ -172,7 +172,8 @@ impl Actor for Router {
                     batch.run_clock(now);
                     batch.flush();
                 }
-                let health = state.dispatcher.health();
+                let health =
+                    state.dispatcher.pause(now).unwrap_or_else(|| state.dispatcher.health());
                 if health != state.reported_health {
                     state.reported_health = health.clone();
                     (self.0.report)(FromWorker::Health { job: self.0.key, health });

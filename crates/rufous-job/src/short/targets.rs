@@ -232,5 +232,10 @@ fn path(
             _ => template.0.extend(names.parse(field, pair, Escape::Form, loader)?.0),
         }
     }
+    for piece in &mut template.0 {
+        if let Piece::Text(text) = piece {
+            *text = text.replace(' ', "%20");
+        }
+    }
     Ok(template)
 }
