@@ -1,0 +1,33 @@
+//! Runs that were stored in each format version still open, whole. Never rewrite `tests/data/format-*`.
+
+use rufous_tests::Folder;
+use serde_json::json;
+
+#[test]
+fn a_run_in_format_1_opens() {
+    let (folder, run) = (Folder::default(), concat!(env!("CARGO_MANIFEST_DIR"), "/data/format-1"));
+    let export = folder.run(&["export", run, "--ids"]).expect(0).stdout;
+    let rows: Vec<serde_json::Value> = export.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(rows.len(), 6);
+    assert_eq!(
+        [&rows[0]["metrics"], &rows[0]["ids"]],
+        [&json!({ "RR@10": 1.0, "P(rel=2)@2": 0.5 }), &json!(["d1", "d2", "7"])]
+    );
+    assert_eq!(
+        [&rows[4]["query"], &rows[4]["params"]["boost"], &rows[4]["failure"]],
+        ["lamp", "3", "HTTP_400"]
+    );
+
+    let board = folder.run(&["best", run, "--json"]).expect(0).json();
+    assert_eq!(
+        [&board["best"]["params"]["boost"], &board["baseline"]["params"]["boost"]],
+        ["2", "1"]
+    );
+    assert!(
+        (board["baseline"]["value"].as_f64().unwrap() - (2.0 / 2.0 + 1.0 / 3.0) / 3.0).abs()
+            < 1e-12
+    );
+    assert!(
+        board["request"].as_str().unwrap().contains(r#"{"query":"oak desk","boost":2,"limit":10}"#)
+    );
+}
