@@ -16,7 +16,7 @@ pub enum Failure {
     Usage(String),
     #[error("{0}")]
     Failed(String),
-    #[error("{0} elements were lost to errors; --retry-failed asks for them again")]
+    #[error("elements lost to errors: {0}; --retry-failed asks for them again")]
     ElementsLost(u64),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
