@@ -1,6 +1,7 @@
 //! Result tables, aggregation and the choice of the best setting.
 
 mod best;
+pub mod compare;
 mod counting;
 mod curl;
 mod error;

@@ -7,4 +7,5 @@ mod demo_service;
 mod kolibri;
 mod meilisearch;
 mod opensearch;
+mod statistics;
 mod trec_eval;

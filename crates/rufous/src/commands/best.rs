@@ -33,7 +33,7 @@ pub async fn open_results(location: &str) -> Result<Run, Failure> {
     Ok(run)
 }
 
-fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
+pub fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
     let parsed = name.parse().ok().map(Formula::Ranked);
     let by_name = plan.metrics.iter().position(|metric| metric.name == name);
     by_name

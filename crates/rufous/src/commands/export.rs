@@ -2,11 +2,11 @@
 
 use std::io::{BufWriter, Write};
 
-use rufous_analysis::{evaluate, export};
-use rufous_job::suggest;
-use rufous_store::{Detail, Run};
+use rufous_analysis::export;
+use rufous_store::Detail;
 
 use super::best::open_results;
+use super::setting::find_setting;
 use crate::Failure;
 
 #[derive(Debug, clap::Args)]
@@ -42,7 +42,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let only = if words.is_empty() && args.format != Format::Trec {
         None
     } else {
-        Some(setting(&run, &words).await?)
+        Some(find_setting(&run, "--setting", &words, 0).await?)
     };
 
     let mut out = BufWriter::new(std::io::stdout());
@@ -79,74 +79,4 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         }
     }
     Ok(out.flush()?)
-}
-
-async fn setting(run: &Run, words: &[&str]) -> Result<u64, Failure> {
-    let grid = &run.plan.grid;
-    let refuse = |problem: String, fix: String| {
-        Failure::Usage(format!("--setting: {problem}\n  fix: {fix}"))
-    };
-    let name_one = || "name one, as NAME=VALUE for each axis".to_owned();
-    match words {
-        [] | ["best"] if grid.settings() == 1 => return Ok(0),
-        [] | ["best"] => {
-            return evaluate(run, 0)
-                .await?
-                .0
-                .finish(0)
-                .1
-                .ok_or_else(|| refuse("no setting is best".to_owned(), name_one()));
-        }
-        ["baseline"] => {
-            return grid
-                .baseline()
-                .ok_or_else(|| refuse("the job has no baseline".to_owned(), name_one()));
-        }
-        _ => {}
-    }
-
-    // A value may hold commas itself, so only one that an axis's name follows separates.
-    let names: Vec<_> = grid.axes.iter().map(|axis| axis.name.as_str()).collect();
-    let mut pairs: Vec<(&str, String)> = Vec::new();
-    for (index, piece) in words.iter().flat_map(|word| word.split(',').enumerate()) {
-        match (
-            piece.trim_start().split_once('=').filter(|(name, _)| names.contains(name)),
-            pairs.last_mut(),
-        ) {
-            (Some((name, value)), _) => pairs.push((name, value.to_owned())),
-            (None, Some((_, value))) if index > 0 => value.extend([",", piece]),
-            _ => {
-                return Err(refuse(
-                    format!("`{piece}` names no axis"),
-                    suggest(piece.split('=').next().unwrap_or(piece), &names),
-                ));
-            }
-        }
-    }
-    let given = |name: &str| {
-        pairs.iter().find(|(other, _)| *other == name).map(|(_, value)| value.as_str())
-    };
-    if let Some(baseline) = grid
-        .baseline()
-        .filter(|baseline| grid.params(*baseline).all(|(name, value)| given(name) == Some(value)))
-    {
-        return Ok(baseline);
-    }
-    let mut positions = Vec::new();
-    for axis in &grid.axes {
-        let values: Vec<_> = axis.values.iter().map(|value| value.text.as_str()).collect();
-        let Some(value) = given(&axis.name).or((values.len() == 1).then(|| values[0])) else {
-            return Err(refuse(format!("`{}` has no value", axis.name), name_one()));
-        };
-        let same_number =
-            |other: &&str| other.parse::<f64>().is_ok_and(|other| value.parse() == Ok(other));
-        let position = values
-            .iter()
-            .position(|other| *other == value)
-            .or_else(|| values.iter().position(same_number));
-        positions.push(position.ok_or_else(|| {
-            refuse(format!("`{}` was never {value}", axis.name), suggest(value, &values))
-        })?);
-    }
-    Ok(grid.point(positions))
 }

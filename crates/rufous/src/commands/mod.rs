@@ -2,6 +2,7 @@
 
 mod best;
 mod check;
+mod compare;
 mod demo;
 mod engine;
 mod exec;
@@ -14,6 +15,7 @@ mod run;
 mod run_remote;
 mod score;
 mod scoring_flags;
+mod setting;
 mod unjudged;
 
 use crate::Failure;
@@ -38,6 +40,8 @@ pub enum Command {
     Run(run::Args),
     /// Shows a run's best settings
     Best(best::Args),
+    /// Compares two settings or two runs, query by query; with --fail-if, a CI gate
+    Compare(compare::Args),
     /// Writes a run's scores, one row for each query and setting, or one setting's rankings
     Export(export::Args),
     /// Scores a run's stored rankings with other judgements or metrics, and sends no request
@@ -63,6 +67,7 @@ impl Command {
             Self::Check(args) => check::run(&args).await,
             Self::Run(args) => run::run(&args).await,
             Self::Best(args) => best::run(&args).await,
+            Self::Compare(args) => compare::run(&args).await,
             Self::Export(args) => export::run(&args).await,
             Self::Rescore(args) => rescore::run(&args).await,
             Self::Unjudged(args) => unjudged::run(&args).await,

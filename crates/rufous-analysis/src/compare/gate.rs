@@ -1,0 +1,101 @@
+//! Conditions under which a comparison fails a build.
+
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::pairs::TIE;
+use super::{Comparison, Summary};
+
+/// `[METRIC] drop > 0.01`, `[METRIC] drop > 2%` or `[METRIC] significant drop`
+#[derive(Debug, Clone, PartialEq)]
+pub struct Gate {
+    /// As it was typed.
+    pub metric: Option<String>,
+    condition: Condition,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Condition {
+    Beyond(f64),
+    BeyondPercent(f64),
+    Significant,
+}
+
+/// One gate on one metric.
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    pub metric: String,
+    pub condition: String,
+    pub passed: bool,
+    pub reason: String,
+}
+
+impl FromStr for Gate {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        parse(text).ok_or(
+            "this is no condition\n  fix: write, in quotes, 'drop > 0.01', 'drop > 2%' or 'significant drop'; a metric or `any` may stand in front",
+        )
+    }
+}
+
+fn parse(text: &str) -> Option<Gate> {
+    let (head, tail) = text.rsplit_once("drop")?;
+    let (metric, condition) = match (head.trim_end().strip_suffix("significant"), tail.trim()) {
+        (Some(metric), "") => (metric, Condition::Significant),
+        (Some(_), _) => return None,
+        (None, tail) => {
+            let margin = tail.strip_prefix('>')?;
+            let size = |text: &str| {
+                text.trim().parse::<f64>().ok().filter(|size| size.is_finite() && *size >= 0.0)
+            };
+            match margin.strip_suffix('%') {
+                Some(percent) => (head, Condition::BeyondPercent(size(percent)?)),
+                None => (head, Condition::Beyond(size(margin)?)),
+            }
+        }
+    };
+    Some(Gate { metric: Some(metric.trim().to_owned()).filter(|name| !name.is_empty()), condition })
+}
+
+impl Gate {
+    /// A gate that cannot be decided fails: no change passes by not being measured.
+    pub fn check(&self, comparison: &Comparison, metric: &str) -> Verdict {
+        let summary = comparison.metrics.iter().find(|summary| summary.name == metric);
+        let (passed, reason) = match (summary, comparison.left_out.untried) {
+            (Some(summary), 0) => self.judge(summary),
+            (None, _) => (false, "undecided, as no query counts for this metric".to_owned()),
+            (_, untried) => (
+                false,
+                format!("undecided, as {untried} of the queries were not tried on both sides"),
+            ),
+        };
+        let condition = match self.condition {
+            Condition::Beyond(margin) => format!("drop > {margin}"),
+            Condition::BeyondPercent(percent) => format!("drop > {percent}%"),
+            Condition::Significant => "significant drop".to_owned(),
+        };
+        Verdict { metric: metric.to_owned(), condition, passed, reason }
+    }
+
+    fn judge(&self, summary: &Summary) -> (bool, String) {
+        let Summary { before, after, gain, .. } = *summary;
+        let change = format!("from {before:.4} to {after:.4}, a gain of {gain:+.4}");
+        let is_within = |margin: f64| -gain <= margin + TIE;
+        match (self.condition, &summary.tests) {
+            (Condition::Beyond(margin), _) => (is_within(margin), change),
+            (Condition::BeyondPercent(percent), _) => {
+                (is_within(before.abs() * percent / 100.0), change)
+            }
+            (Condition::Significant, Some(tests)) => {
+                let p = tests.t_test.holm.max(tests.randomisation.holm);
+                (gain >= 0.0 || !tests.significant, format!("{change}, corrected p {p:.4}"))
+            }
+            (Condition::Significant, None) => {
+                (false, "undecided, as a test needs two queries".to_owned())
+            }
+        }
+    }
+}
