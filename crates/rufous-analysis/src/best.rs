@@ -50,6 +50,9 @@ pub struct Standing {
     pub metrics: Map<String, Value>,
     /// Elements that failed, and so count as 0.
     pub failed: u64,
+    /// Its index, which means something in its own run only.
+    #[serde(skip)]
+    pub(crate) setting: u64,
 }
 
 #[derive(Clone)]
@@ -169,6 +172,7 @@ impl<'a> Contest<'a> {
                     .map(|(index, metric)| (metric.name.clone(), mean(index).into()))
                     .collect(),
                 failed: sums.failed,
+                setting: order[at],
             }
         };
         let board = Leaderboard {

@@ -24,3 +24,16 @@ pub(crate) fn worst_scores(plan: &Plan, rows: &[Row]) -> Vec<f64> {
     let metrics = plan.metrics.iter().enumerate();
     metrics.map(|(index, metric)| worst_of(&metric.formula, values(index))).collect()
 }
+
+/// One query's score under each setting, if the query counts and has a row for all of them.
+pub(crate) fn target_scores(plan: &Plan, target: usize, rows: &[Row]) -> Option<Vec<f64>> {
+    let (query, is_whole) =
+        (rows.first()?.element.query as usize, rows.len() as u64 == plan.grid.settings());
+    (is_whole && counts_for(plan, query, target) && !failed_everywhere(plan, rows)).then(|| {
+        let worst = worst_of(
+            &plan.metrics[target].formula,
+            rows.iter().filter_map(|row| row.scores[target].ok()),
+        );
+        rows.iter().map(|row| row.scores[target].unwrap_or(worst)).collect()
+    })
+}

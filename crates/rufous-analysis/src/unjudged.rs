@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use rufous_job::{Formula, Grid, Naming};
+use rufous_job::{Formula, Naming};
 use rufous_store::{Detail, Fetched, Run};
 
 use crate::export::write_records;
-use crate::{AnalysisError, Standing, evaluate, stored_judgements};
+use crate::{AnalysisError, evaluate, stored_judgements};
 
 /// How many of the best settings contend, besides the baseline.
 const LEADERS: usize = 5;
@@ -39,11 +39,8 @@ pub async fn unjudged_pairs(
     };
     let depth = depth.or(cutoff).unwrap_or(DEPTH_WITHOUT_CUTOFF);
     let leaders = evaluate(run, target).await?.0.finish(LEADERS).0.top;
-    let contenders: Vec<_> = leaders
-        .iter()
-        .filter_map(|leader| grid_point(&plan.grid, leader))
-        .chain(plan.grid.baseline())
-        .collect();
+    let contenders: Vec<_> =
+        leaders.iter().map(|leader| leader.setting).chain(plan.grid.baseline()).collect();
     let judgements = stored_judgements(run).await?;
     let naming = Naming::of(&plan.queries, &judgements);
 
@@ -80,15 +77,6 @@ pub async fn unjudged_pairs(
     let mut pairs: Vec<_> = pairs.into_values().collect();
     pairs.sort_by(|a, b| b.priority.total_cmp(&a.priority));
     Ok(pairs)
-}
-
-/// Absent for a baseline that lies off the grid.
-fn grid_point(grid: &Grid, standing: &Standing) -> Option<u64> {
-    let positions = grid.axes.iter().map(|axis| {
-        let text = standing.params.get(&axis.name)?.as_str()?;
-        axis.values.iter().position(|value| value.text == text)
-    });
-    positions.collect::<Option<Vec<_>>>().map(|positions| grid.point(positions))
 }
 
 /// Each document's rank in each of the rankings, where that is within `depth`.

@@ -59,16 +59,22 @@ fn setting(standing: &Standing) -> String {
 }
 
 pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
-    let (queries, metric) = (count(board.queries, "query", "queries"), &board.metric);
-    let Some(best) = &board.best else {
-        return writeln!(out, "No setting has a score for every query, so none is best.");
-    };
-    writeln!(
-        out,
-        "{} by mean {metric} over {queries}:\n",
-        count(board.settings, "setting", "settings")
-    )?;
+    if board.best.is_some() {
+        let (settings, queries) = (
+            count(board.settings, "setting", "settings"),
+            count(board.queries, "query", "queries"),
+        );
+        writeln!(out, "{settings} by mean {} over {queries}:\n", board.metric)?;
+        table(&standings(board), out)?;
+        writeln!(out)?;
+    }
+    conclusion(board, out)?;
+    board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
+}
 
+/// The leaders and the baseline, below a header.
+pub fn standings(board: &Leaderboard) -> Vec<Vec<String>> {
+    let Some(best) = &board.best else { return Vec::new() };
     let mut header: Vec<_> = ["rank".to_owned()]
         .into_iter()
         .chain(best.params.keys().chain(best.metrics.keys()).cloned())
@@ -107,11 +113,16 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
         row.push(notes.join("; "));
         rows.push(row);
     }
-    table(&rows, out)?;
+    rows
+}
 
-    writeln!(out)?;
+/// The answer in a few lines.
+pub fn conclusion(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
+    let (metric, Some(best)) = (&board.metric, &board.best) else {
+        return writeln!(out, "No setting has a score for every query, so none is best.");
+    };
     match &board.baseline {
-        _ if best.params.is_empty() => {}
+        _ if best.params.is_empty() => writeln!(out, "{metric} {:.4}", best.value)?,
         Some(baseline) if baseline == best => writeln!(
             out,
             "No setting beats the baseline, {}: {metric} {:.4}",
@@ -141,7 +152,7 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
             writeln!(out, "Left out: {} {why}", count(number, "query", "queries"))?;
         }
     }
-    board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
+    Ok(())
 }
 
 fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {

@@ -5,6 +5,7 @@ mod faults;
 mod limits;
 mod panics;
 mod preflight;
+mod report;
 mod requests;
 mod results;
 mod resume;

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use self::cross_validation::Picking;
 use crate::best::params;
-use crate::counting::{counts_for, failed_everywhere, worst_of};
+use crate::counting::target_scores;
 use crate::{AnalysisError, Contest, Leaderboard};
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -74,17 +74,9 @@ pub async fn decide(
     let sign = if plan.metrics[target].formula.lower_is_better() { -1.0 } else { 1.0 };
     let heaviest = plan.queries.iter().map(|query| query.weight).fold(0.0, f64::max);
     let scores = |rows: &[Row]| {
-        let query = rows[0].element.query as usize;
-        let is_whole = rows.len() as u64 == plan.grid.settings();
-        (is_whole && counts_for(plan, query, target) && !failed_everywhere(plan, rows)).then(|| {
-            let worst = worst_of(
-                &plan.metrics[target].formula,
-                rows.iter().filter_map(|row| row.scores[target].ok()),
-            );
-            let values: Vec<_> =
-                rows.iter().map(|row| sign * row.scores[target].unwrap_or(worst)).collect();
-            (plan.queries[query].weight / heaviest, values)
-        })
+        let values: Vec<_> =
+            target_scores(plan, target, rows)?.into_iter().map(|value| sign * value).collect();
+        Some((plan.queries[rows[0].element.query as usize].weight / heaviest, values))
     };
 
     let (mut contest, mut tally, mut picking) =

@@ -10,6 +10,7 @@ mod export;
 mod init;
 mod jobs;
 mod node;
+mod report;
 mod rescore;
 mod run;
 mod run_remote;
@@ -40,6 +41,8 @@ pub enum Command {
     Run(run::Args),
     /// Shows a run's best settings
     Best(best::Args),
+    /// Writes a run as one HTML file that opens offline
+    Report(report::Args),
     /// Compares two settings or two runs, query by query; with --fail-if, a CI gate
     Compare(compare::Args),
     /// Writes a run's scores, one row for each query and setting, or one setting's rankings
@@ -66,6 +69,7 @@ impl Command {
             Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(&args).await,
             Self::Run(args) => run::run(&args).await,
+            Self::Report(args) => report::run(&args).await,
             Self::Best(args) => best::run(&args).await,
             Self::Compare(args) => compare::run(&args).await,
             Self::Export(args) => export::run(&args).await,

@@ -3,9 +3,8 @@
 use std::num::NonZeroUsize;
 
 use rufous_analysis::{unjudged_pairs, write_unjudged};
-use rufous_job::{Plan, suggest};
 
-use super::best::open_results;
+use super::best::{metric_index, open_results};
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -40,11 +39,4 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         );
     }
     Ok(())
-}
-
-fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
-    let known: Vec<_> = plan.metrics.iter().map(|metric| &metric.name).collect();
-    known.iter().position(|other| *other == name).ok_or_else(|| {
-        Failure::Usage(format!("this run did not compute {name}\n  fix: {}", suggest(name, &known)))
-    })
 }

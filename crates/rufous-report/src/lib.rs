@@ -1,0 +1,119 @@
+//! A run as one self-contained HTML page, with no script and no outside asset.
+
+mod grid_views;
+mod html;
+mod plot;
+
+use rufous_analysis::{Overview, QueryChange};
+use rufous_job::Plan;
+
+use crate::grid_views::GridViews;
+use crate::html::{figure, section, table, text};
+
+const QUERIES_LISTED: usize = 15;
+
+/// `conclusion` is the verdict as lines of text, and `standings` the leaderboard as a header and rows.
+pub fn page(
+    plan: &Plan,
+    target: usize,
+    overview: &Overview,
+    conclusion: &str,
+    standings: &[Vec<String>],
+) -> String {
+    let (board, lower_is_better) =
+        (&overview.board, plan.metrics[target].formula.lower_is_better());
+    let (name, metric) = (text(&plan.name), &board.metric);
+    let mut body = format!(
+        "<h1>{name}</h1><p class=note>{} settings by mean {} over {} queries</p>\n",
+        board.settings,
+        text(metric),
+        board.queries
+    );
+    let lines: String = conclusion.lines().map(|line| format!("<p>{}</p>", text(line))).collect();
+    body += &format!("<div class=verdict>{lines}</div>\n");
+    if let (Some((header, rows)), Some(request)) = (standings.split_first(), &board.request) {
+        let content =
+            format!("{}<pre>{}</pre>", table(header, rows.iter().cloned()), text(request));
+        body += &section(
+            "The best settings",
+            "Below them stands the best one's request for one query.",
+            &content,
+        );
+    }
+
+    let views = GridViews::new(&plan.grid, overview, lower_is_better);
+    let figures = |view: fn(&GridViews) -> String| {
+        let figures = views.as_ref().map(view).filter(|figures| !figures.is_empty());
+        figures.map(|figures| format!("<div class=figures>{figures}</div>")).unwrap_or_default()
+    };
+    let note = format!(
+        "{metric} with the other axes at their best values. A dashed line is the baseline."
+    );
+    body += &section("Each axis", &note, &figures(|views| views.curves()));
+    body += &section(
+        "Pairs of axes",
+        "The stronger the colour, the better. Long axes are thinned out.",
+        &figures(|views| views.heat_maps()),
+    );
+    body += &queries(plan, &overview.changes, lower_is_better);
+
+    let failures = overview.tally.failures.iter().map(|(reason, failure)| {
+        vec![reason.clone(), failure.count.to_string(), failure.example.clone()]
+    });
+    body += &match overview.tally.failed() {
+        0 => section("Failures", "", "<p>No element failed.</p>"),
+        _ => section(
+            "Failures",
+            "Each counts as the worst score.",
+            &table(&["reason", "elements", "example"].map(str::to_owned), failures),
+        ),
+    };
+    let note = "Each dot is a setting, under this run's load. The best is orange, and the baseline is hollow.";
+    body += &section("Latency against quality", note, &figures(|views| views.latency()));
+
+    format!(
+        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\n\
+         <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <title>{name}: Rufous</title>\n<style>\n{}</style>\n<main>\n{body}</main>\n",
+        include_str!("page.css")
+    )
+}
+
+fn queries(plan: &Plan, changes: &[QueryChange], lower_is_better: bool) -> String {
+    let gain = |change: &QueryChange| {
+        (change.best - change.baseline) * if lower_is_better { -1.0 } else { 1.0 }
+    };
+    let wins: Vec<_> = changes.iter().filter(|change| gain(change) > 0.0).collect();
+    let losses: Vec<_> = changes.iter().rev().filter(|change| gain(change) < 0.0).collect();
+    let list = |caption: &str, changes: &[&QueryChange]| {
+        let row = |change: &&QueryChange| {
+            let scores = [
+                format!("{:.4}", change.baseline),
+                format!("{:.4}", change.best),
+                format!("{:+.4}", change.best - change.baseline),
+            ];
+            [plan.queries[change.query].text.clone()].into_iter().chain(scores).collect()
+        };
+        let rows = changes.iter().take(QUERIES_LISTED).map(row);
+        if changes.is_empty() {
+            String::new()
+        } else {
+            figure(
+                caption,
+                &table(&["query", "baseline", "best", "change"].map(str::to_owned), rows),
+            )
+        }
+    };
+    let note = format!(
+        "The best setting against the baseline: {} better, {} the same, {} worse.",
+        wins.len(),
+        changes.len() - wins.len() - losses.len(),
+        losses.len()
+    );
+    let lists = list("Gain most", &wins) + &list("Lose most", &losses);
+    section(
+        "Queries",
+        &note,
+        &if lists.is_empty() { lists } else { format!("<div class='figures wide'>{lists}</div>") },
+    )
+}

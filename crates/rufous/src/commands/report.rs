@@ -1,0 +1,47 @@
+//! `rufous report`: a run as one HTML file.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use rufous_analysis::overview;
+
+use super::best::{metric_index, open_results};
+use crate::{Failure, view};
+
+const SETTINGS_LISTED: usize = 10;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A job's folder (its latest run) or a run's
+    results: String,
+    /// The metric to rank by [default: the job's first]
+    #[arg(long, short, value_name = "M")]
+    metric: Option<String>,
+    /// The file to write, or - for stdout
+    #[arg(long, short, value_name = "FILE", default_value = "report.html")]
+    out: PathBuf,
+}
+
+pub async fn run(args: &Args) -> Result<(), Failure> {
+    let run = open_results(&args.results).await?;
+    let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
+    let overview = overview(&run, target, SETTINGS_LISTED).await?;
+    let mut conclusion = Vec::new();
+    view::conclusion(&overview.board, &mut conclusion)?;
+    let standings = view::standings(&overview.board);
+    let page = rufous_report::page(
+        &run.plan,
+        target,
+        &overview,
+        &String::from_utf8_lossy(&conclusion),
+        &standings,
+    );
+    if args.out.as_os_str() == "-" {
+        return Ok(std::io::stdout().write_all(page.as_bytes())?);
+    }
+    std::fs::write(&args.out, page).map_err(|error| {
+        Failure::Failed(format!("cannot write {}: {error}", args.out.display()))
+    })?;
+    eprintln!("Wrote {}", args.out.display());
+    Ok(())
+}
