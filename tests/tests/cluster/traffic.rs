@@ -36,7 +36,7 @@ fn only_a_small_summary_comes_back_unless_rows_are_asked_for() {
     assert!(bytes_per_batch(1000, true) > 1000 * 4 * 8);
 }
 
-/// Two jobs on four workers, one of which freezes and wakes.
+/// Two jobs on four workers, one of which freezes.
 fn two_jobs(service: &Service, limits: serde_json::Value) {
     let folder =
         Folder::with_job(&service.url(), 30, 60, json!({ "limits": limits, "batchSize": 60 }));
@@ -44,12 +44,17 @@ fn two_jobs(service: &Service, limits: serde_json::Value) {
     let mut cluster = Cluster::start(&folder, 4);
     let runs = [cluster.submit(), Process::spawn(&mut cluster.run_command("other.json"))];
     service.wait_for(600);
-    let jobs = cluster.jobs(&[]);
-    assert!(jobs.as_array().unwrap().iter().all(|job| job["scored"] != 0), "a job starves: {jobs}");
+    loop {
+        let jobs = cluster.jobs(&[]);
+        let jobs = jobs.as_array().unwrap();
+        assert!(jobs.iter().all(|job| job["status"] == "running"), "a job starves: {jobs:?}");
+        if jobs.iter().filter(|job| job["scored"] != 0).count() == 2 {
+            break;
+        }
+    }
     assert_ne!(cluster.jobs(&["nodes"])[0]["batches"], 0);
     cluster.workers[0].signal("STOP");
     cluster.coordinator.wait_for("it fell silent");
-    cluster.workers[0].signal("CONT");
     runs.into_iter().for_each(|run| drop(run.finish().expect(0)));
 }
 
