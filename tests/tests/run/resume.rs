@@ -55,8 +55,10 @@ fn a_run_goes_on_after_ctrl_c_or_a_kill_without_asking_again() {
             .collect();
         assert!(!kept.is_empty());
         is_broken.store(false, Ordering::SeqCst);
+        let summary = folder.run_job(&["--resume"]).expect(0).json();
+        assert_eq!(summary["rows"].as_array().unwrap().len(), 1000);
         assert_eq!(
-            folder.run_job(&["--resume"]).expect(0).json()["rows"].as_array().unwrap().len(),
+            summary["requests"].as_u64().unwrap() - summary["repeats"].as_u64().unwrap(),
             1000
         );
         let again = &service.requests()[608..];

@@ -36,7 +36,7 @@ impl State {
             return Ok(false);
         };
         self.progress.usage.running_millis = self.running.as_millis() as u64;
-        let usage = self.progress.usage();
+        let usage = self.progress.usage_if_resumed();
         let records = journal.append(usage, std::mem::take(&mut self.unwritten)).await?;
         self.run.history.usage = usage;
         records.into_iter().for_each(|record| self.run.history.apply(record));

@@ -58,6 +58,11 @@ impl Progress {
         }
     }
 
+    /// For the journal: whoever resumes from it sends the running attempts' requests again.
+    pub fn usage_if_resumed(&self) -> Usage {
+        Usage { repeats: self.usage.repeats + self.running(|counts| counts.sent), ..self.usage() }
+    }
+
     /// Elements scored and failed so far.
     pub fn elements(&self, kind: Option<RoundKind>) -> (u64, u64) {
         if kind == Some(RoundKind::Retry) {
