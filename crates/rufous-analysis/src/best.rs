@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use rufous_job::{Element, Plan};
-use rufous_store::{Detail, Row, Run, Tally};
+use rufous_store::{Detail, Row, Run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -63,7 +63,7 @@ struct Sums {
 }
 
 /// Takes a run's rows query by query.
-pub struct Contest<'a> {
+pub(crate) struct Contest<'a> {
     plan: &'a Plan,
     target: usize,
     sums: HashMap<u64, Sums>,
@@ -150,8 +150,7 @@ impl<'a> Contest<'a> {
         order.into_iter().map(|(.., setting)| setting).collect()
     }
 
-    /// The best setting's index too, for those who go on with it.
-    pub fn finish(&self, top: usize) -> (Leaderboard, Option<u64>) {
+    pub fn finish(&self, top: usize) -> Leaderboard {
         let counted = (0..self.plan.queries.len())
             .filter(|query| self.counts_for(*query, self.target))
             .count() as u64;
@@ -175,7 +174,7 @@ impl<'a> Contest<'a> {
                 setting: order[at],
             }
         };
-        let board = Leaderboard {
+        Leaderboard {
             metric: self.plan.metrics[self.target].name.clone(),
             best: order.first().map(|_| standing(0)),
             baseline: order
@@ -191,8 +190,7 @@ impl<'a> Contest<'a> {
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })
             }),
-        };
-        (board, order.first().copied())
+        }
     }
 }
 
@@ -200,13 +198,11 @@ pub(crate) fn params(plan: &Plan, setting: u64) -> Map<String, Value> {
     plan.grid.params(setting).map(|(name, value)| (name.to_owned(), value.into())).collect()
 }
 
-/// One pass over a run's scores: its settings, ranked by the metric with the index `target`, and its totals.
-pub async fn evaluate(run: &Run, target: usize) -> Result<(Contest<'_>, Tally), AnalysisError> {
-    let (mut contest, mut tally) = (Contest::new(&run.plan, target), Tally::default());
-    let mut scan = run.scan(Detail::Scores);
+/// The indexes of a run's `count` best settings by the metric with the index `target`, the best first.
+pub async fn leaders(run: &Run, target: usize, count: usize) -> Result<Vec<u64>, AnalysisError> {
+    let (mut contest, mut scan) = (Contest::new(&run.plan, target), run.scan(Detail::Scores));
     while let Some(rows) = scan.next().await? {
         contest.add(&rows);
-        tally.add(&rows);
     }
-    Ok((contest, tally))
+    Ok(contest.finish(count).top.iter().map(|standing| standing.setting).collect())
 }

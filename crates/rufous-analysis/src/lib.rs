@@ -16,7 +16,7 @@ mod scoring;
 mod unjudged;
 mod verdict;
 
-pub use best::{Contest, Leaderboard, Standing, evaluate};
+pub use best::{Leaderboard, Standing, leaders};
 pub use curl::curl_command;
 pub use error::AnalysisError;
 pub use export::{ResultRow, result_row};

@@ -7,7 +7,7 @@ use rufous_job::{Formula, Naming};
 use rufous_store::{Detail, Fetched, Run};
 
 use crate::export::write_records;
-use crate::{AnalysisError, evaluate, stored_judgements};
+use crate::{AnalysisError, leaders, stored_judgements};
 
 /// How many of the best settings contend, besides the baseline.
 const LEADERS: usize = 5;
@@ -38,9 +38,8 @@ pub async fn unjudged_pairs(
         _ => None,
     };
     let depth = depth.or(cutoff).unwrap_or(DEPTH_WITHOUT_CUTOFF);
-    let leaders = evaluate(run, target).await?.0.finish(LEADERS).0.top;
-    let contenders: Vec<_> =
-        leaders.iter().map(|leader| leader.setting).chain(plan.grid.baseline()).collect();
+    let mut contenders = leaders(run, target, LEADERS).await?;
+    contenders.extend(plan.grid.baseline());
     let judgements = stored_judgements(run).await?;
     let naming = Naming::of(&plan.queries, &judgements);
 

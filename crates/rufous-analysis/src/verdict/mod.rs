@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::cross_validation::Picking;
-use crate::best::params;
+use crate::best::{Contest, params};
 use crate::counting::target_scores;
-use crate::{AnalysisError, Contest, Leaderboard};
+use crate::{AnalysisError, Leaderboard};
 
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -89,7 +89,8 @@ pub async fn decide(
             picking.get_or_insert_with(|| Picking::new(values.len())).add(weight, &values);
         }
     }
-    let (mut board, best) = contest.finish(top);
+    let mut board = contest.finish(top);
+    let best = board.best.as_ref().map(|best| best.setting);
     let has_whole_grid = board.settings == plan.grid.settings() && board.settings > 1;
     let (Some(best), Some(picking), true) = (best, picking, has_whole_grid) else {
         return Ok((board, tally));

@@ -1,6 +1,6 @@
 //! A setting as the command line names it: best, baseline, or NAME=VALUE for each axis.
 
-use rufous_analysis::evaluate;
+use rufous_analysis::leaders;
 use rufous_job::suggest;
 use rufous_store::Run;
 
@@ -20,11 +20,9 @@ pub(super) async fn find_setting(
     match words {
         [] | ["best"] if grid.settings() == 1 => return Ok(0),
         [] | ["best"] => {
-            return evaluate(run, target)
+            return leaders(run, target, 1)
                 .await?
-                .0
-                .finish(0)
-                .1
+                .pop()
                 .ok_or_else(|| refuse("no setting is best".to_owned(), name_one()));
         }
         ["baseline"] => {
