@@ -19,7 +19,7 @@ use crate::{Failure, FetchError, MOST_RESPONSE_BYTES, Ranking, ResponseReader, V
 const MOST_REDIRECTS: usize = 5;
 const MOST_ERROR_BYTES: usize = 64 << 10;
 const LONGEST_CONNECT: Duration = Duration::from_secs(5);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+pub const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// It may hold a password, so it is not `Debug`.
 #[derive(Clone)]

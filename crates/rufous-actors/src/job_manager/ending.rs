@@ -32,14 +32,8 @@ pub(super) fn timed_out(limit: Duration, waits_for: Option<String>) -> Ending {
     Ending { status: Status::TimedOut, message: Some(message) }
 }
 
-pub(super) fn describe_metrics(
-    plan: &Plan,
-    judgements: Option<Arc<Judgements>>,
-    report: &mut JobReport,
-) {
-    let Some(scorer) = judgements
-        .and_then(|judgements| Scorer::new(plan.ranked_metrics(), &plan.scoring, judgements).ok())
-    else {
+pub(super) fn describe_metrics(plan: &Plan, judgements: Arc<Judgements>, report: &mut JobReport) {
+    let Ok(scorer) = Scorer::new(plan.ranked_metrics(), &plan.scoring, judgements) else {
         return;
     };
     let mut ranked = scorer.describe();

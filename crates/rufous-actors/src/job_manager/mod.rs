@@ -238,12 +238,14 @@ impl JobManager {
         let has_failed =
             state.run.history.ending.as_ref().is_some_and(|ending| ending.status == Status::Failed);
         state.journal = Some(Journal::take_over(&mut state.run).await?);
-        if state.judgements.is_none() {
-            state.judgements = Some(rufous_analysis::stored_judgements(&state.run).await?);
-        }
-        self.launch.report.send_modify(|report| {
-            ending::describe_metrics(&state.run.plan, state.judgements.clone(), report)
-        });
+        let judgements = match state.judgements.take() {
+            Some(judgements) => judgements,
+            None => rufous_analysis::stored_judgements(&state.run).await?,
+        };
+        state.judgements = Some(judgements.clone());
+        self.launch
+            .report
+            .send_modify(|report| ending::describe_metrics(&state.run.plan, judgements, report));
 
         let history = &state.run.history;
         state.progress.usage = history.usage;

@@ -12,7 +12,7 @@ pub async fn end_rescored(rescored: Rescored) -> Result<JobReport, AnalysisError
     let mut report = JobReport::new(&run);
     report.batches = run.history.commits.len() as u64;
     report.warnings.clone_from(&run.history.warnings);
-    describe_metrics(&run.plan, Some(judgements), &mut report);
+    describe_metrics(&run.plan, judgements, &mut report);
     let mut ending = Ending { status: Status::Done, message: None };
     sum_up(&run, &mut ending, &mut report).await?;
     (report.status, report.seconds) = (ending.status, began.elapsed().as_secs_f64());

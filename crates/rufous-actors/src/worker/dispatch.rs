@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rufous_client::{FetchError, Verdict};
+use rufous_client::{FetchError, LONGEST_RETRY_AFTER, Verdict};
 use rufous_job::Request;
 use rufous_store::Failed;
 
@@ -16,7 +16,6 @@ use crate::protocol::{AttemptId, Health, Permits};
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const FIRST_REST: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 3600);
 /// After this many failures in a row, a probe tells a sick service from bad requests.
 const FAILURES_BEFORE_PROBE: u32 = 8;
 /// Timers fire late; a rate may make up for this much.
