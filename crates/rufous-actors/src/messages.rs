@@ -97,6 +97,7 @@ fn change(old: &Plan, new: &Plan) -> Option<String> {
     let parts = [
         (old.service.targets != new.service.targets, "the job's address"),
         (old.grid != new.grid, "the job's grid"),
+        (old.search != new.search || old.drift_check != new.drift_check, "the job's search"),
         (old.metrics != new.metrics, "the job's list of metrics"),
         (old != new, "the job"),
     ];

@@ -55,7 +55,7 @@ pub struct JobReport {
     pub status: Status,
     /// Why it stopped short, or what it is waiting for.
     pub message: Option<String>,
-    /// Queries times settings.
+    /// Queries times settings. For a search, the most that it may try, and at its end what it did try.
     pub elements: u64,
     /// Elements that have their ranking.
     pub scored: u64,

@@ -6,7 +6,7 @@ use rufous_store::{Detail, Row, Run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AnalysisError, Verdict, counting, curl_command};
+use crate::{AnalysisError, SearchSummary, Verdict, counting, curl_command};
 
 /// The best settings of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ pub struct Leaderboard {
     pub top: Vec<Standing>,
     /// How many settings were tried on every query.
     pub settings: u64,
-    /// How many queries count.
+    /// How many queries count. In a search, "every query" means these: the ones that steered it.
     pub queries: u64,
     /// Queries left out because they have no judgements.
     pub unjudged_queries: u64,
@@ -31,9 +31,12 @@ pub struct Leaderboard {
     pub failed_queries: u64,
     /// The best setting's request for one query, as a shell command.
     pub request: Option<String>,
-    /// How sure the winner is. Absent unless there are several settings, all tried on every query.
+    /// How sure the winner is. Of a grid, absent unless it has several settings and is complete.
     #[serde(default)]
     pub verdict: Option<Verdict>,
+    /// Absent where the whole grid was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchSummary>,
 }
 
 /// One setting's result.
@@ -85,15 +88,11 @@ impl<'a> Contest<'a> {
         }
     }
 
-    fn counts_for(&self, query: usize, metric: usize) -> bool {
-        counting::counts_for(self.plan, query, metric)
-    }
-
     pub fn add(&mut self, rows: &[Row]) {
         let Some(query) = rows
             .first()
             .map(|row| row.element.query as usize)
-            .filter(|query| self.counts_for(*query, self.target))
+            .filter(|query| counting::picks(self.plan, *query as u32, self.target))
         else {
             return;
         };
@@ -103,16 +102,15 @@ impl<'a> Contest<'a> {
         }
         self.example_query.get_or_insert(query as u32);
         let metrics = 0..self.plan.metrics.len();
-        let weights: Vec<_> =
-            metrics
-                .map(|metric| {
-                    if self.counts_for(query, metric) {
-                        self.plan.queries[query].weight
-                    } else {
-                        0.0
-                    }
-                })
-                .collect();
+        let weights: Vec<_> = metrics
+            .map(|metric| {
+                if self.plan.counts_for(query, metric) {
+                    self.plan.queries[query].weight
+                } else {
+                    0.0
+                }
+            })
+            .collect();
         let worst = counting::worst_scores(self.plan, rows);
         self.weights.iter_mut().zip(&weights).for_each(|(total, weight)| *total += weight);
         for row in rows {
@@ -130,7 +128,7 @@ impl<'a> Contest<'a> {
     }
 
     /// The ranked settings, as their indexes.
-    fn order(&self, queries: u64) -> Vec<u64> {
+    pub fn order(&self, queries: u64) -> Vec<u64> {
         let sign =
             if self.plan.metrics[self.target].formula.lower_is_better() { 1.0 } else { -1.0 };
         let complete = self
@@ -151,10 +149,11 @@ impl<'a> Contest<'a> {
     }
 
     pub fn finish(&self, top: usize) -> Leaderboard {
-        let counted = (0..self.plan.queries.len())
-            .filter(|query| self.counts_for(*query, self.target))
-            .count() as u64;
-        let queries = counted - self.failed_queries;
+        let all = || 0..self.plan.queries.len();
+        let counted =
+            all().filter(|query| self.plan.counts_for(*query, self.target)).count() as u64;
+        let picking = all().filter(|query| counting::picks(self.plan, *query as u32, self.target));
+        let queries = picking.count() as u64 - self.failed_queries;
         let order = self.order(queries);
         let standing = |at: usize| {
             let sums = &self.sums[&order[at]];
@@ -187,6 +186,7 @@ impl<'a> Contest<'a> {
             unjudged_queries: self.plan.queries.len() as u64 - counted,
             failed_queries: self.failed_queries,
             verdict: None,
+            search: None,
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })
             }),

@@ -3,14 +3,22 @@
 use rufous_job::{Formula, Plan};
 use rufous_store::Row;
 
-/// A metric that needs judgements leaves out a query that has none.
-pub(crate) fn counts_for(plan: &Plan, query: usize, metric: usize) -> bool {
-    plan.queries[query].judged_as.is_some() || !plan.metrics[metric].formula.needs_judgements()
+/// Whether a query has a say in which setting is best by a metric.
+pub(crate) fn picks(plan: &Plan, query: u32, metric: usize) -> bool {
+    plan.counts_for(query as usize, metric)
+        && plan.search.as_ref().is_none_or(|search| search.steering.binary_search(&query).is_ok())
 }
 
-/// Whether one query's `rows` show that it failed under every setting, which leaves it out.
+/// The factor that makes a metric's higher values the better ones.
+pub(crate) fn sign(plan: &Plan, metric: usize) -> f64 {
+    if plan.metrics[metric].formula.lower_is_better() { -1.0 } else { 1.0 }
+}
+
+/// Whether one query's `rows` show that it failed under every setting, which leaves it out of a grid.
 pub(crate) fn failed_everywhere(plan: &Plan, rows: &[Row]) -> bool {
-    rows.len() as u64 == plan.grid.settings() && rows.iter().all(|row| row.failure.is_some())
+    plan.search.is_none()
+        && rows.len() as u64 == plan.grid.settings()
+        && rows.iter().all(|row| row.failure.is_some())
 }
 
 /// What a missing score counts as, given the query's other `values`: 0, unless 0 would flatter it.
@@ -29,7 +37,7 @@ pub(crate) fn worst_scores(plan: &Plan, rows: &[Row]) -> Vec<f64> {
 pub(crate) fn target_scores(plan: &Plan, target: usize, rows: &[Row]) -> Option<Vec<f64>> {
     let (query, is_whole) =
         (rows.first()?.element.query as usize, rows.len() as u64 == plan.grid.settings());
-    (is_whole && counts_for(plan, query, target) && !failed_everywhere(plan, rows)).then(|| {
+    (is_whole && plan.counts_for(query, target) && !failed_everywhere(plan, rows)).then(|| {
         let worst = worst_of(
             &plan.metrics[target].formula,
             rows.iter().filter_map(|row| row.scores[target].ok()),

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use rufous_client::Ranking;
-use rufous_job::{Element, Plan};
+use rufous_job::{DriftCheck, Element, Plan, Search};
 use rufous_metrics::Judgements;
+use rufous_search::Rng;
 use rufous_store::{Row, Tally};
 
 /// The elements of the first round, which shows whether the service answers at all.
@@ -16,6 +17,9 @@ const ENOUGH_QUERIES: usize = 20;
 
 /// Queries from all over the list, judged ones if there are any, each under a setting of its own.
 fn spread(plan: &Plan) -> Vec<Element> {
+    if let Some(search) = &plan.search {
+        return spread_for_search(plan, search);
+    }
     let mut queries: Vec<u32> = (0..)
         .zip(&plan.queries)
         .filter(|(_, query)| query.judged_as.is_some())
@@ -31,6 +35,14 @@ fn spread(plan: &Plan) -> Vec<Element> {
         Element { query: queries[turn % distinct * queries.len() / distinct], setting }
     };
     (0..distinct.max(COMPARISONS_PER_AXIS)).map(element).collect()
+}
+
+/// Fewer, of the steering queries only, and under settings that the seed draws.
+fn spread_for_search(plan: &Plan, search: &Search) -> Vec<Element> {
+    let (mut rng, mut queries) = (Rng::new(search.seed, u64::MAX), search.steering.clone());
+    rng.shuffle(&mut queries);
+    let queries = queries.into_iter().cycle().take(Search::LEAST_PREFLIGHT as usize);
+    queries.map(|query| Element { query, setting: rng.below(plan.grid.points()) }).collect()
 }
 
 /// Pairs of elements that differ in one axis only, and there by half its length or more.
@@ -52,13 +64,18 @@ fn comparisons(plan: &Plan, axis: usize) -> Vec<(Element, Element)> {
     pairs
 }
 
-/// All elements of the two preflight rounds, each once.
+/// All elements of the two preflight rounds, each once. The drift check starts with them.
 pub(crate) fn sample(plan: &Plan) -> Vec<Element> {
     let compared = (0..plan.grid.axes.len())
         .flat_map(|axis| comparisons(plan, axis))
         .flat_map(|(a, b)| [a, b]);
+    let most = plan.search.as_ref().map_or(usize::MAX, |it| it.preflight_budget(plan) as usize);
     let mut seen = HashSet::new();
-    spread(plan).into_iter().chain(compared).filter(|element| seen.insert(*element)).collect()
+    let mut is_new = |element: &Element| seen.insert(*element);
+    let mut sample: Vec<_> =
+        spread(plan).into_iter().chain(compared).filter(&mut is_new).take(most).collect();
+    sample.extend(plan.drift_check.iter().flat_map(DriftCheck::elements).filter(is_new));
+    sample
 }
 
 /// Why the job should stop, if nothing was answered. `is_first` spares refusals that other settings may not meet.
@@ -185,15 +202,13 @@ pub(crate) fn check_hits(
 
 /// A warning for each axis that changed no ranking.
 pub(crate) fn check_axes(plan: &Plan, rows: &[Row]) -> Vec<String> {
-    let fetched = |element| {
-        rows.binary_search_by_key(&element, |row| row.element)
-            .ok()
-            .and_then(|at| rows[at].fetched.as_ref())
-    };
+    let row = |element| Some(&rows[rows.binary_search_by_key(&element, |row| row.element).ok()?]);
     let warning = |axis: usize| {
-        let pairs = comparisons(plan, axis)
-            .into_iter()
-            .filter_map(|(a, b)| Some((&fetched(a)?.ranking, &fetched(b)?.ranking)));
+        // A small budget may not reach every axis, and a few of its comparisons prove nothing.
+        let pairs = comparisons(plan, axis).into_iter().map(|(a, b)| Some((row(a)?, row(b)?)));
+        let pairs = pairs.collect::<Option<Vec<_>>>()?.into_iter().filter_map(|(a, b)| {
+            Some((&a.fetched.as_ref()?.ranking, &b.fetched.as_ref()?.ranking))
+        });
         let pairs: Vec<_> = pairs.filter(|(a, b)| !a.is_empty() || !b.is_empty()).collect();
         (!pairs.is_empty() && pairs.iter().all(|(a, b)| a.ids().eq(b.ids()))).then(|| {
             let (name, count) = (&plan.grid.axes[axis].name, pairs.len());

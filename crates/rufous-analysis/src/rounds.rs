@@ -7,7 +7,7 @@ use rufous_metrics::Judgements;
 use rufous_store::{Detail, Round, RoundKind, Row, Run, Work};
 
 use crate::preflight::{CONTACT, check_answers, check_axes, check_hits, sample};
-use crate::{AnalysisError, stored_judgements};
+use crate::{AnalysisError, Observed, drift, search, stored_judgements};
 
 pub enum Next {
     Round {
@@ -32,6 +32,7 @@ pub fn first_round(run: &Run) -> Next {
 pub async fn next_round(
     run: &Run,
     judgements: Option<Arc<Judgements>>,
+    observed: &mut Observed,
 ) -> Result<Next, AnalysisError> {
     let plan = &run.plan;
     let Some(last) = run.history.rounds.last() else { return Ok(first_round(run)) };
@@ -60,23 +61,36 @@ pub async fn next_round(
                 Ok(warning) => Vec::from_iter(warning),
             };
             warnings.extend(check_axes(plan, &rows));
-            let work = match rows.len() as u64 == plan.elements() {
+            // A search goes on from an empty round.
+            let work = match plan.search.is_some() || rows.len() as u64 == plan.elements() {
                 true => Work::List(Vec::new()),
                 false => Work::GridExcept(rows.iter().map(|row| row.element).collect()),
             };
             Ok(Next::Round { round: Round { kind: RoundKind::Main, work }, warnings })
         }
-        RoundKind::Main if plan.limits.retries > 0 => retry(run, |passing| passing).await,
-        RoundKind::Main | RoundKind::Retry => Ok(Next::Finish),
+        kind => {
+            let next = match &plan.search {
+                Some(search) => search::next_round(run, search, observed).await?,
+                None if kind == RoundKind::Main && plan.limits.retries > 0 => {
+                    retry(run, |passing| passing).await?
+                }
+                None => None,
+            };
+            let next = next.or_else(|| drift::next_round(run));
+            Ok(next.map_or(Next::Finish, |next| round(next.kind, next.work)))
+        }
     }
 }
 
-/// A round of every element that has failed, whatever the reason.
-pub async fn retry_failed(run: &Run) -> Result<Next, AnalysisError> {
-    retry(run, |_| true).await
+/// A round of every element that has failed, whatever the reason, if any has.
+pub async fn retry_failed(run: &Run) -> Result<Option<Next>, AnalysisError> {
+    Ok(retry(run, |_| true).await?.map(|next| round(next.kind, next.work)))
 }
 
-async fn retry(run: &Run, is_worth_it: fn(passing: bool) -> bool) -> Result<Next, AnalysisError> {
+async fn retry(
+    run: &Run,
+    is_worth_it: fn(passing: bool) -> bool,
+) -> Result<Option<Round>, AnalysisError> {
     let mut elements: Vec<Element> = Vec::new();
     if run.history.commits.iter().any(|commit| commit.tally.failed() > 0) {
         let mut scan = run.scan(Detail::Scores);
@@ -87,20 +101,15 @@ async fn retry(run: &Run, is_worth_it: fn(passing: bool) -> bool) -> Result<Next
             elements.extend(failed.map(|row| row.element));
         }
     }
-    Ok(if elements.is_empty() {
-        Next::Finish
-    } else {
-        round(RoundKind::Retry, Work::List(elements))
-    })
+    Ok((!elements.is_empty())
+        .then_some(Round { kind: RoundKind::Retry, work: Work::List(elements) }))
 }
 
 /// For each target, an element that it has answered.
 pub async fn known_good(run: &Run) -> Result<Vec<Element>, AnalysisError> {
     let mut by_target = std::collections::BTreeMap::new();
-    let is_preflight = |round: u32| {
-        matches!(run.history.rounds[round as usize].kind, RoundKind::Contact | RoundKind::Sample)
-    };
-    for commit in run.history.commits.iter().take_while(|commit| is_preflight(commit.round)) {
+    let history = &run.history;
+    for commit in history.commits.iter().take_while(|it| history.kind_of(it).is_preflight()) {
         if by_target.len() < run.plan.service.targets.len() {
             let rows = run.read_part(&commit.part, Detail::Scores).await?;
             by_target.extend(

@@ -1,4 +1,4 @@
-//! How the whole grid is cut into batches. The cut never depends on the number of nodes.
+//! How work is cut into batches. The cut never depends on the number of nodes.
 
 use std::ops::Range;
 
@@ -22,7 +22,26 @@ impl Default for Batching {
     }
 }
 
+/// A search's round is cut into about this many batches, so that it spreads over workers.
+const BATCHES_IN_A_ROUND: u64 = 8;
+/// But into none smaller than this, since each costs two writes to the store.
+const LEAST_SEARCH_BATCH: u64 = 25;
+
 impl Plan {
+    /// The size of the batches that a list of so many elements is cut into.
+    pub fn list_batch_size(&self, elements: u64) -> u64 {
+        let spread = elements.div_ceil(BATCHES_IN_A_ROUND).max(LEAST_SEARCH_BATCH);
+        if self.search.is_some() { spread.min(self.batching.most) } else { self.batching.most }
+    }
+
+    /// How small the batches that do the bulk of the work may be.
+    pub fn usual_batch_size(&self) -> u64 {
+        match self.search {
+            Some(_) => self.list_batch_size(0),
+            None => self.elements().div_ceil(self.batch_count()),
+        }
+    }
+
     fn groups(&self) -> u64 {
         self.batching.by_axis.map_or(self.queries.len(), |axis| self.grid.axes[axis].values.len())
             as u64

@@ -42,6 +42,15 @@ pub enum Baseline {
     OffGrid(Vec<AxisValue>),
 }
 
+impl Axis {
+    /// Its values, if all are numbers.
+    pub fn numbers(&self) -> Option<Vec<f64>> {
+        let number =
+            |value: &AxisValue| value.text.parse().ok().filter(|_| value.kind == ValueKind::Number);
+        self.values.iter().map(number).collect()
+    }
+}
+
 impl Grid {
     /// The number of combinations of the axes' values.
     pub fn points(&self) -> u64 {

@@ -81,8 +81,8 @@ impl Job {
         let (mut plan, LoadedJudgements { judgements, bytes, .. }) = lower(&root, &mut loader)?;
 
         check_name(&root, &plan.name)?;
-        check_size(&root, &plan)?;
         check_judged(file, &plan, &judgements, &mut loader.warnings)?;
+        check_size(&root, &plan)?;
         if options.kolibri_formulas {
             plan.scoring.formulas = Formulas::Kolibri;
         }
@@ -130,11 +130,12 @@ fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
 fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
     let settings: f64 = plan.grid.axes.iter().map(|axis| axis.values.len() as f64).product();
     let queries = plan.queries.len();
-    if settings * queries as f64 > MAX_ELEMENTS as f64 {
+    if plan.search.is_none() && settings * queries as f64 > MAX_ELEMENTS as f64 {
         let problem = format!(
             "{queries} queries under {settings:.0} settings make more than {MAX_ELEMENTS} requests"
         );
-        return Err(root.error(problem).fix("give the axes fewer values"));
+        let fix = "give the axes fewer values, or try a part of them: search: { strategy: \"adaptive\", budget: 10000 }";
+        return Err(root.error(problem).fix(fix));
     }
     Ok(())
 }

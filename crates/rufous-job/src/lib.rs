@@ -19,6 +19,7 @@ pub mod readers;
 mod request;
 pub mod response;
 mod result_files;
+mod search;
 mod secrets;
 mod short;
 mod template;
@@ -38,6 +39,7 @@ pub use plan::{
 };
 pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
 pub use result_files::{Placement, ResultFiles, RowKey};
+pub use search::{DriftCheck, Search, Strategy};
 pub use secrets::Secrets;
 pub use template::Template;
 pub use text::decode;

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::readers::JudgementOptions;
 use crate::response::ResponseSpec;
-use crate::{Batching, Edit, Execution, Grid, RequestTemplate, ResultFiles, Template};
+use crate::{
+    Batching, DriftCheck, Edit, Execution, Grid, RequestTemplate, ResultFiles, Search, Template,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -19,6 +21,11 @@ pub struct Plan {
     /// The names of `Query::columns`.
     pub columns: Vec<String>,
     pub grid: Grid,
+    /// Absent where the whole grid is run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Search>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drift_check: Option<DriftCheck>,
     pub judgements: JudgementSource,
     /// Never empty. The first is the target.
     pub metrics: Vec<PlannedMetric>,
@@ -184,9 +191,17 @@ impl Limits {
 }
 
 impl Plan {
-    /// The size of the whole grid, over all queries.
+    /// The size of the whole grid over all queries, or the most that a search may score.
     pub fn elements(&self) -> u64 {
-        self.grid.settings().saturating_mul(self.queries.len() as u64)
+        match &self.search {
+            Some(search) => search.budget - self.drift_repeats(),
+            None => self.grid.settings().saturating_mul(self.queries.len() as u64),
+        }
+    }
+
+    /// A metric that needs judgements leaves out a query that has none.
+    pub fn counts_for(&self, query: usize, metric: usize) -> bool {
+        self.queries[query].judged_as.is_some() || !self.metrics[metric].formula.needs_judgements()
     }
 
     /// Absent if every query has judgements, or no metric needs them.

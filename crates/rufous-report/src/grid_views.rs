@@ -1,6 +1,8 @@
 //! The score over the grid: a curve for each axis, a heat map for each pair, and latency against it.
 
-use rufous_analysis::Overview;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rufous_analysis::{Measured, Overview};
 use rufous_job::Grid;
 
 use crate::html::{figure, text};
@@ -19,6 +21,8 @@ pub(crate) struct GridViews<'a> {
     centre: u64,
     /// Those with several values, the one that matters most first.
     axes: Vec<usize>,
+    /// For a search, the estimate at each point of the curves and heat maps.
+    estimates: BTreeMap<u64, f64>,
 }
 
 impl<'a> GridViews<'a> {
@@ -28,17 +32,54 @@ impl<'a> GridViews<'a> {
             .iter()
             .filter_map(|effect| grid.axes.iter().position(|axis| axis.name == effect.name))
             .collect();
-        let merit = |point: &u64| {
-            overview.means[*point as usize] * if lower_is_better { -1.0 } else { 1.0 }
+        let merit = |point: &Measured| point.mean * if lower_is_better { -1.0 } else { 1.0 };
+        let points = overview.measured.iter().filter(|point| point.setting < grid.points());
+        let centre = match overview.best.filter(|best| *best < grid.points()) {
+            Some(best) => best,
+            None => points.max_by(|a, b| merit(a).total_cmp(&merit(b)))?.setting,
         };
-        let on_grid = overview.best.filter(|best| *best < grid.points());
-        let centre =
-            on_grid.or_else(|| (0..grid.points()).max_by(|a, b| merit(a).total_cmp(&merit(b))))?;
-        Some(Self { grid, overview, lower_is_better, centre, axes })
+        let mut views =
+            Self { grid, overview, lower_is_better, centre, axes, estimates: BTreeMap::new() };
+        if let Some(estimates) = &overview.estimates {
+            let points = Vec::from_iter(views.points_shown());
+            views.estimates = points.iter().copied().zip(estimates.at(&points)).collect();
+        }
+        Some(views)
     }
 
-    fn mean(&self, setting: u64) -> f64 {
-        self.overview.means[setting as usize]
+    fn points_shown(&self) -> BTreeSet<u64> {
+        let mut points: BTreeSet<_> = self.axes.iter().flat_map(|axis| self.along(*axis)).collect();
+        for (down, across) in self.pairs() {
+            for row in self.positions(down, HEAT_MAP_SIDE) {
+                let start = self.grid.moved(self.centre, down, row);
+                let columns = self.positions(across, HEAT_MAP_SIDE).into_iter();
+                points.extend(columns.map(|column| self.grid.moved(start, across, column)));
+            }
+        }
+        points
+    }
+
+    fn measured(&self, setting: u64) -> Option<&Measured> {
+        let all = &self.overview.measured;
+        Some(&all[all.binary_search_by_key(&setting, |measured| measured.setting).ok()?])
+    }
+
+    /// The score at a point of a curve or heat map.
+    fn mean(&self, point: u64) -> f64 {
+        let measured = || self.measured(point).map(|measured| measured.mean);
+        self.estimates.get(&point).copied().or_else(measured).unwrap_or(f64::NAN)
+    }
+
+    fn along(&self, axis: usize) -> impl Iterator<Item = u64> {
+        let positions = self.positions(axis, CURVE_POINTS).into_iter();
+        positions.map(move |at| self.grid.moved(self.centre, axis, at))
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let axes = &self.axes[..self.axes.len().min(HEAT_MAP_AXES)];
+        axes.iter()
+            .enumerate()
+            .flat_map(move |(at, down)| axes[at + 1..].iter().map(move |across| (*down, *across)))
     }
 
     /// An axis's positions: in numeric order if its values are numbers, and thinned out to `most`.
@@ -61,26 +102,24 @@ impl<'a> GridViews<'a> {
     }
 
     pub fn curves(&self) -> String {
-        let along = |axis: usize| {
-            self.positions(axis, CURVE_POINTS)
-                .into_iter()
-                .map(move |at| self.grid.moved(self.centre, axis, at))
-        };
+        let baseline =
+            self.grid.baseline().and_then(|baseline| Some(self.measured(baseline)?.mean));
         // One scale for all, so that a flat axis looks flat.
         let scores = Span::of(
             self.axes
                 .iter()
-                .flat_map(|axis| along(*axis))
-                .chain(self.grid.baseline())
-                .map(|setting| self.mean(setting)),
+                .flat_map(|axis| self.along(*axis))
+                .map(|setting| self.mean(setting))
+                .chain(baseline),
         );
         let curve = |axis: &usize| {
-            let (name, settings) = (&self.grid.axes[*axis].name, along(*axis).collect::<Vec<_>>());
+            let (name, settings) =
+                (&self.grid.axes[*axis].name, self.along(*axis).collect::<Vec<_>>());
             let (last, point) =
                 ((settings.len() - 1) as f64, |at: usize| (at as f64, self.mean(settings[at])));
             let mut plot = Plot::new(Span(0.0, last), scores);
-            if let Some(baseline) = self.grid.baseline() {
-                plot.line("baseline", [0.0, last].into_iter().map(|x| (x, self.mean(baseline))));
+            if let Some(baseline) = baseline {
+                plot.line("baseline", [0.0, last].into_iter().map(|x| (x, baseline)));
             }
             plot.line("curve", (0..settings.len()).map(point));
             spread(settings.len(), 6)
@@ -102,16 +141,12 @@ impl<'a> GridViews<'a> {
     }
 
     fn tip(&self, setting: u64) -> String {
-        format!("{}: {:.4}", self.grid.describe(setting), self.mean(setting))
+        let note = if self.overview.estimates.is_some() { ", estimated" } else { "" };
+        format!("{}: {:.4}{note}", self.grid.describe(setting), self.mean(setting))
     }
 
     pub fn heat_maps(&self) -> String {
-        let axes = &self.axes[..self.axes.len().min(HEAT_MAP_AXES)];
-        let pairs = axes
-            .iter()
-            .enumerate()
-            .flat_map(|(at, down)| axes[at + 1..].iter().map(move |across| (*down, *across)));
-        pairs.map(|(down, across)| self.heat_map(down, across)).collect()
+        self.pairs().map(|(down, across)| self.heat_map(down, across)).collect()
     }
 
     fn heat_map(&self, down: usize, across: usize) -> String {
@@ -155,29 +190,20 @@ impl<'a> GridViews<'a> {
     }
 
     pub fn latency(&self) -> String {
-        let millis = |setting: u64| self.overview.millis[setting as usize];
-        let marked = self
-            .grid
-            .baseline()
-            .map(|baseline| (baseline, "base"))
+        let marked = [(self.grid.baseline(), "base"), (self.overview.best, "best")]
             .into_iter()
-            .chain(self.overview.best.map(|best| (best, "best")));
-        let all = spread(self.overview.means.len(), SCATTER_POINTS)
-            .map(|setting| (setting as u64, "dot"))
-            .chain(marked);
-        let dots: Vec<_> = all.filter(|(setting, _)| millis(*setting).is_finite()).collect();
-        let times = Span::of(dots.iter().map(|(setting, _)| millis(*setting)));
-        let mut plot =
-            Plot::new(times, Span::of(dots.iter().map(|(setting, _)| self.mean(*setting))));
+            .filter_map(|(setting, class)| Some((self.measured(setting?)?, class)));
+        let measured = &self.overview.measured;
+        let all = spread(measured.len(), SCATTER_POINTS).map(|at| (&measured[at], "dot"));
+        let dots: Vec<_> = all.chain(marked).filter(|(dot, _)| dot.millis.is_finite()).collect();
+        let times = Span::of(dots.iter().map(|(dot, _)| dot.millis));
+        let mut plot = Plot::new(times, Span::of(dots.iter().map(|(dot, _)| dot.mean)));
         [times.0, times.0.midpoint(times.1), times.1]
             .into_iter()
             .for_each(|at| plot.tick(at, &format!("{at:.1} ms")));
-        for (setting, class) in dots {
-            plot.dot(
-                class,
-                (millis(setting), self.mean(setting)),
-                &format!("{}, {:.1} ms", self.tip(setting), millis(setting)),
-            );
+        for (&Measured { setting, mean, millis }, class) in dots {
+            let tip = format!("{}: {mean:.4}, {millis:.1} ms", self.grid.describe(setting));
+            plot.dot(class, (millis, mean), &tip);
         }
         figure("Mean latency and mean score", &plot.finish("Each setting's score over its latency"))
     }

@@ -23,8 +23,16 @@ pub fn page(
     let (board, lower_is_better) =
         (&overview.board, plan.metrics[target].formula.lower_is_better());
     let (name, metric) = (text(&plan.name), &board.metric);
+    let (steering, estimated, caveat) = match board.search {
+        Some(_) => (
+            "steering ",
+            " (estimated)",
+            " These are the search's estimates: most of these settings were not measured.",
+        ),
+        None => ("", "", ""),
+    };
     let mut body = format!(
-        "<h1>{name}</h1><p class=note>{} settings by mean {} over {} queries</p>\n",
+        "<h1>{name}</h1><p class=note>{} settings by mean {} over {} {steering}queries</p>\n",
         board.settings,
         text(metric),
         board.queries
@@ -47,12 +55,12 @@ pub fn page(
         figures.map(|figures| format!("<div class=figures>{figures}</div>")).unwrap_or_default()
     };
     let note = format!(
-        "{metric} with the other axes at their best values. A dashed line is the baseline."
+        "{metric} with the other axes at their best values. A dashed line is the baseline.{caveat}"
     );
-    body += &section("Each axis", &note, &figures(|views| views.curves()));
+    body += &section(&format!("Each axis{estimated}"), &note, &figures(|views| views.curves()));
     body += &section(
-        "Pairs of axes",
-        "The stronger the colour, the better. Long axes are thinned out.",
+        &format!("Pairs of axes{estimated}"),
+        &format!("The stronger the colour, the better. Long axes are thinned out.{caveat}"),
         &figures(|views| views.heat_maps()),
     );
     body += &queries(plan, &overview.changes, lower_is_better);
@@ -105,7 +113,8 @@ fn queries(plan: &Plan, changes: &[QueryChange], lower_is_better: bool) -> Strin
         }
     };
     let note = format!(
-        "The best setting against the baseline: {} better, {} the same, {} worse.",
+        "The best setting against the baseline{}: {} better, {} the same, {} worse.",
+        if plan.search.is_some() { ", on all queries that both were run on" } else { "" },
         wins.len(),
         changes.len() - wins.len() - losses.len(),
         losses.len()

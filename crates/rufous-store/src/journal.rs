@@ -38,9 +38,27 @@ pub enum RoundKind {
     Contact,
     /// Elements spread over queries and settings: do selector, judgements and axes work?
     Sample,
+    /// The grid, or one step of a search.
     Main,
     /// Elements that failed before.
     Retry,
+    /// A search's winner and baseline on the held-out queries. It ends the search, even if it is empty.
+    HoldOut,
+    /// The drift check's sample again, each element from the replica that was asked at first.
+    Recheck,
+    /// The same once more, each element from the next replica.
+    CrossCheck,
+}
+
+impl RoundKind {
+    pub fn is_preflight(self) -> bool {
+        matches!(self, Self::Contact | Self::Sample)
+    }
+
+    /// Whether its rows only serve the drift check, and stay out of results.
+    pub fn is_check(self) -> bool {
+        matches!(self, Self::Recheck | Self::CrossCheck)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -55,7 +73,10 @@ impl Work {
     pub fn batch_count(&self, plan: &Plan) -> u64 {
         match self {
             Self::GridExcept(_) => plan.batch_count(),
-            Self::List(elements) => (elements.len() as u64).div_ceil(plan.batching.most),
+            Self::List(elements) => {
+                let count = elements.len() as u64;
+                count.div_ceil(plan.list_batch_size(count))
+            }
         }
     }
 
@@ -67,7 +88,7 @@ impl Work {
             ),
             Self::List(elements) => Self::List(
                 elements
-                    .chunks(plan.batching.most as usize)
+                    .chunks(plan.list_batch_size(elements.len() as u64) as usize)
                     .nth(batch as usize)
                     .unwrap_or_default()
                     .to_vec(),
@@ -177,6 +198,19 @@ impl History {
                 self.millis_at_last_ending = self.usage.running_millis;
             }
         }
+    }
+
+    pub fn kind_of(&self, commit: &Commit) -> RoundKind {
+        self.rounds[commit.round as usize].kind
+    }
+
+    pub fn has_round(&self, kind: RoundKind) -> bool {
+        self.rounds.iter().any(|round| round.kind == kind)
+    }
+
+    /// The commits that results are made of.
+    pub fn results(&self) -> impl DoubleEndedIterator<Item = &Commit> {
+        self.commits.iter().filter(|commit| !self.kind_of(commit).is_check())
     }
 
     fn apply_entry(&mut self, entry: Entry) {

@@ -50,6 +50,9 @@ pub struct Fetched {
     pub at: u64,
     pub took_micros: u64,
     pub ranking: Ranking,
+    /// Which replica answered, counted through all of the plan's targets.
+    #[serde(default)]
+    pub replica: usize,
 }
 
 /// Where a part is, and enough about it to know when to read it.

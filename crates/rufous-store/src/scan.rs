@@ -25,7 +25,7 @@ impl Run {
     pub fn scan(&self, detail: Detail) -> Scan<'_> {
         let rows_at_once = if detail == Detail::Scores { 200_000.0 } else { 50_000.0 };
         let mut rows_of_query = vec![0.0; self.plan.queries.len()];
-        for part in self.history.commits.iter().map(|commit| &commit.part) {
+        for part in self.history.results().map(|commit| &commit.part) {
             let queries = rows_of_query
                 .get_mut(part.first_query as usize..=part.last_query as usize)
                 .unwrap_or_default();
@@ -61,7 +61,7 @@ async fn read(
     detail: Detail,
 ) -> Result<VecDeque<Vec<Row>>, StoreError> {
     // Rounds are journalled in order, so going backwards puts an element's latest row first.
-    let parts = run.history.commits.iter().rev().map(|commit| &commit.part);
+    let parts = run.history.results().rev().map(|commit| &commit.part);
     let reads: Vec<_> = parts
         .filter(|part| part.first_query < window.end && part.last_query >= window.start)
         .map(|part| run.read_part(part, detail))

@@ -29,7 +29,7 @@ pub use rufous_actors::{
     Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, WorkerNode, messages,
 };
 pub use rufous_analysis::{
-    AxisEffect, CustomMetric, Gain, Hits, Leaderboard, ResultRow, Standing, Verdict,
+    AxisEffect, CustomMetric, Gain, Hits, Leaderboard, ResultRow, SearchSummary, Standing, Verdict,
 };
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};

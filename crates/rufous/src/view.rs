@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use rufous::{Gain, JobReport, Leaderboard, Standing, Verdict};
+use rufous::{Gain, JobReport, Leaderboard, SearchSummary, Standing, Verdict};
 use serde::Serialize;
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
@@ -16,6 +16,12 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
 /// `1 query`, `2,000 queries`
 pub fn count(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", HumanCount(number), if number == 1 { one } else { many })
+}
+
+/// A share with two digits that matter, however small it is: `12%`, `0.0034%`
+pub fn percentage(share: f64) -> String {
+    let decimals = (-1.0 - share.log10().floor()).clamp(0.0, 30.0) as usize;
+    format!("{:.decimals$}%", 100.0 * share)
 }
 
 /// A value on one line, with nothing in it that a terminal would act on.
@@ -60,10 +66,11 @@ fn setting(standing: &Standing) -> String {
 
 pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
     if board.best.is_some() {
-        let (settings, queries) = (
-            count(board.settings, "setting", "settings"),
-            count(board.queries, "query", "queries"),
-        );
+        let settings = count(board.settings, "setting", "settings");
+        let queries = match board.search {
+            Some(_) => count(board.queries, "steering query", "steering queries"),
+            None => count(board.queries, "query", "queries"),
+        };
         writeln!(out, "{settings} by mean {} over {queries}:\n", board.metric)?;
         table(&standings(board), out)?;
         writeln!(out)?;
@@ -143,16 +150,42 @@ pub fn conclusion(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
         }
         None => writeln!(out, "Best: {}, with {metric} {:.4}", setting(best), best.value)?,
     }
+    board.search.iter().try_for_each(|found| search(found, board, out))?;
     board.verdict.iter().try_for_each(|found| verdict(found, board, out))?;
+    let unsent = board.search.as_ref().map_or(0, |search| search.unsent_queries);
     for (number, why) in [
         (board.unjudged_queries, "without judgements"),
         (board.failed_queries, "that failed under every setting"),
+        (unsent, "that had no weight or no judgements when the search ran"),
     ] {
         if number > 0 {
             writeln!(out, "Left out: {} {why}", count(number, "query", "queries"))?;
         }
     }
     Ok(())
+}
+
+fn search(search: &SearchSummary, board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "That is on the {} that steered the {} search. It tried {} of {}, and {} on all of those queries",
+        count(board.queries, "query", "queries"),
+        search.strategy,
+        HumanCount(search.tried_settings),
+        count(search.grid_settings, "setting", "settings"),
+        HumanCount(board.settings),
+    )?;
+    let queries = count(search.held_out_queries, "held-out query", "held-out queries");
+    match (search.held_out_best, search.held_out_baseline) {
+        _ if search.held_out_queries == 0 => {
+            writeln!(out, "No query was held out, so its score is optimistic")
+        }
+        (None, _) => writeln!(out, "It was not run on the {queries}, so its score is optimistic"),
+        (Some(best), Some(baseline)) if board.baseline != board.best => {
+            writeln!(out, "On the {queries} it has {best:.4} against the baseline's {baseline:.4}")
+        }
+        (Some(best), _) => writeln!(out, "On the {queries} it has {best:.4}"),
+    }
 }
 
 fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
@@ -167,6 +200,11 @@ fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::
             )
         };
         match &verdict.gain {
+            Some(gain) if gain.optimistic => writeln!(
+                out,
+                "It gains {} on the queries that picked it. That is optimistic, and does not show that it beats the baseline",
+                interval(gain)
+            )?,
             Some(gain) if verdict.beats_baseline => writeln!(
                 out,
                 "It beats the baseline by {}, on queries that did not pick it",
@@ -195,7 +233,8 @@ fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::
             .iter()
             .map(|axis| format!("{} {:.4}", printable(&axis.name), axis.overall))
             .collect();
-        writeln!(out, "Each axis moves {} by: {}", board.metric, effects.join(", "))?;
+        let how = if verdict.axes[0].estimated { " an estimated" } else { "" };
+        writeln!(out, "Each axis moves {} by{how}: {}", board.metric, effects.join(", "))?;
     }
     verdict.warnings.iter().try_for_each(|warning| writeln!(out, "Mind: {}", printable(warning)))
 }
@@ -221,6 +260,17 @@ pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
         "\n{scored} of {elements} scored, with {requests} ({repeats} repeated) in {:.1} s",
         report.seconds
     )?;
+    let search = report.leaderboard.as_ref().and_then(|board| board.search.as_ref());
+    if let Some(search) = search.filter(|_| report.requests > 0) {
+        let spent = report.requests - report.repeats;
+        writeln!(
+            out,
+            "The search spent {} of its budget of {}: {} of the grid's requests",
+            HumanCount(spent),
+            HumanCount(search.budget),
+            percentage(spent as f64 / search.grid_requests)
+        )?;
+    }
     for (reason, failure) in &report.failures {
         writeln!(
             out,

@@ -1,6 +1,7 @@
 //! Short jobs on one machine, against a throwaway service.
 
 mod bad_input;
+mod drift;
 mod faults;
 mod limits;
 mod panics;
@@ -9,4 +10,5 @@ mod report;
 mod requests;
 mod results;
 mod resume;
+mod search;
 mod verdict;

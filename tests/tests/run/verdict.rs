@@ -1,12 +1,7 @@
 //! How sure the winner is.
 
-use rufous_tests::{Folder, Reply, Service, ranked};
+use rufous_tests::{Folder, Service, at_rank, ranked};
 use serde_json::json;
-
-/// `d19`, which every query has as relevant, at this rank.
-fn at_rank(rank: usize) -> Reply {
-    Reply::solr((1..rank).map(|filler| format!("x{filler}")).chain(["d19".to_owned()]))
-}
 
 #[test]
 fn a_real_gain_is_claimed_with_its_ties_axes_and_warnings() {

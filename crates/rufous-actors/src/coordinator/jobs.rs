@@ -22,7 +22,7 @@ const JOBS_WITH_ROWS: usize = 8;
 
 fn needs(plan: &Plan) -> JobNeeds {
     let (origins, in_flight) = (plan.origins(), u64::from(plan.limits.in_flight()));
-    let batch_size = plan.elements().div_ceil(plan.batch_count());
+    let batch_size = plan.usual_batch_size();
     JobNeeds {
         limit: Permits {
             in_flight,

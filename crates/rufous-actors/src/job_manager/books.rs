@@ -20,10 +20,11 @@ impl State {
 
     /// Commits that arrive while one is being written share the next write.
     pub(super) fn commit(&mut self, myself: &ActorRef<JobMessage>, commit: Commit, rows: Vec<Row>) {
-        self.progress.commit(self.kind().unwrap_or(RoundKind::Main), &commit);
+        let kind = self.run.history.kind_of(&commit);
+        self.progress.commit(kind, &commit);
         self.uncommitted -= 1;
         self.unwritten.push(Record::Commit(commit));
-        if self.run.plan.return_rows {
+        if self.run.plan.return_rows && !kind.is_check() {
             self.rows
                 .extend(rows.into_iter().map(|row| (row.element, Row { fetched: None, ..row })));
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rufous_analysis::{AnalysisError, decide, result_row, wrap_up};
+use rufous_analysis::{AnalysisError, decide, drift_warnings, result_row, wrap_up};
 use rufous_job::{Formula, Plan};
 use rufous_metrics::{Judgements, Scorer};
 use rufous_store::{Ending, Record, Run, Status, StoreError};
@@ -117,6 +117,8 @@ pub(super) async fn sum_up(
     report.failures = tally.failures;
     if ending.status.is_finished() {
         ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
+        report.elements = report.scored + report.failed;
+        report.warnings.extend(drift_warnings(run).await?);
         report.leaderboard = Some(board);
         let wrapped = wrap_up(run).await?;
         (report.files, report.analysis) = (wrapped.files, wrapped.analysis);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use rufous_analysis::{AnalysisError, Next};
+use rufous_analysis::{AnalysisError, Next, Observed};
 use rufous_job::{Element, Secrets};
 use rufous_metrics::Judgements;
 use rufous_store::{
@@ -81,6 +81,7 @@ pub(crate) struct State {
     journal: Option<Journal>,
     /// Needed for the preflight only.
     judgements: Option<Arc<Judgements>>,
+    observed: Observed,
     retry_failed: bool,
     uncommitted: u64,
     unwritten: Vec<Record>,
@@ -110,6 +111,7 @@ impl Actor for JobManager {
             run: self.launch.run.clone(),
             journal: None,
             judgements,
+            observed: Observed::default(),
             retry_failed: self.launch.retry_failed,
             uncommitted: 0,
             unwritten: Vec::new(),
@@ -266,7 +268,8 @@ impl JobManager {
         }
 
         // What stopped the preflight may have been mended, so its answers are asked for again.
-        if has_failed && matches!(state.kind(), Some(RoundKind::Contact | RoundKind::Sample)) {
+        if has_failed && state.kind().is_some_and(RoundKind::is_preflight) {
+            state.progress.usage.repeats = state.progress.usage.requests;
             return self.advance(state, Some(rufous_analysis::first_round(&state.run))).await;
         }
         if self.offer(state).await? { Ok(None) } else { self.advance(state, None).await }
@@ -279,14 +282,21 @@ impl JobManager {
         mut decided: Option<Next>,
     ) -> Result<Option<Ending>, AnalysisError> {
         loop {
-            let is_past_main = matches!(state.kind(), Some(RoundKind::Main | RoundKind::Retry));
+            let is_past_main = state.kind().is_some_and(|kind| !kind.is_preflight());
             let next = match decided.take() {
                 Some(next) => next,
                 None if is_past_main && std::mem::take(&mut state.retry_failed) => {
-                    rufous_analysis::retry_failed(&state.run).await?
+                    decided = rufous_analysis::retry_failed(&state.run).await?;
+                    continue;
                 }
-                None => rufous_analysis::next_round(&state.run, state.judgements.clone()).await?,
+                None => {
+                    let judgements = state.judgements.clone();
+                    rufous_analysis::next_round(&state.run, judgements, &mut state.observed).await?
+                }
             };
+            // Choosing a search's next round takes time, and is no waiting for a worker.
+            state.running += std::mem::replace(&mut state.ticked_at, Instant::now()).elapsed();
+            state.idle = Duration::ZERO;
             let (round, warnings) = match next {
                 Next::Round { round, warnings } => (round, warnings),
                 Next::Stop(reason) => {
@@ -318,7 +328,7 @@ impl JobManager {
             .collect();
         state.uncommitted =
             round.work.batch_count(&state.run.plan).saturating_sub(committed.len() as u64);
-        if matches!(round.kind, RoundKind::Main | RoundKind::Retry) {
+        if !round.kind.is_preflight() {
             state.judgements = None;
         }
         if state.uncommitted > 0 {

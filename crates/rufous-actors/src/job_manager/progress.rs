@@ -30,6 +30,9 @@ impl Progress {
     }
 
     pub fn commit(&mut self, kind: RoundKind, commit: &Commit) {
+        if kind.is_check() {
+            return;
+        }
         self.scored += commit.tally.scored;
         self.failed = match kind {
             RoundKind::Retry => self.failed.saturating_sub(commit.tally.scored),
@@ -65,7 +68,7 @@ impl Progress {
 
     /// Elements scored and failed so far.
     pub fn elements(&self, kind: Option<RoundKind>) -> (u64, u64) {
-        if kind == Some(RoundKind::Retry) {
+        if kind.is_some_and(|kind| kind == RoundKind::Retry || kind.is_check()) {
             return (self.scored, self.failed);
         }
         (

@@ -36,8 +36,8 @@ pub(super) enum BatchMessage {
 
 impl ractor::Message for BatchMessage {}
 
-/// A ranking with the time that it took, or why there is none.
-pub(super) type Answer = Result<(Ranking, Duration), Failed>;
+/// A ranking with the time that it took and the connection that gave it, or why there is none.
+pub(super) type Answer = Result<(Ranking, Duration, usize), Failed>;
 
 /// New answers, with counts and time since the attempt began.
 #[derive(Default)]
@@ -166,7 +166,7 @@ impl BatchActor {
             state.counts.done = state.rows.len() as u64;
         }
         let done: HashSet<Element> = state.rows.iter().map(|row| row.element).collect();
-        let mut requests: Vec<Request> = Vec::new();
+        let mut requests: Vec<(Request, Option<usize>)> = Vec::new();
         let mut by_hash: HashMap<RequestHash, usize> = HashMap::default();
         for element in
             work.elements(plan, attempt.batch).into_iter().filter(|element| !done.contains(element))
@@ -177,15 +177,18 @@ impl BatchActor {
                 Entry::Vacant(new) => {
                     state.requests.push((*new.key(), vec![element]));
                     new.insert(requests.len());
-                    requests.push(if plan.secrets.is_empty() {
+                    let request = if plan.secrets.is_empty() {
                         request
                     } else {
                         plan.request(element, Some(&self.job.secrets))
-                    });
+                    };
+                    let place = plan.drift_check.as_ref().and_then(|check| check.place(element));
+                    let shift = usize::from(*kind == RoundKind::CrossCheck);
+                    requests.push((request, place.map(|place| place + shift)));
                 }
             }
         }
-        let is_patient = matches!(kind, RoundKind::Main | RoundKind::Retry);
+        let is_patient = !kind.is_preflight();
         _ = self.router.cast(RouterMessage::Fetch(Order {
             attempt: *attempt,
             batch: myself.clone(),
@@ -201,12 +204,13 @@ impl BatchActor {
         state.answered += news.answers.len();
         for (index, answer) in news.answers {
             let (request, elements) = &state.requests[index];
-            let fetched = answer.map(|(ranking, took)| {
+            let fetched = answer.map(|(ranking, took, replica)| {
                 Arc::new(Fetched {
                     request: *request,
                     at,
                     took_micros: took.as_micros() as u64,
                     ranking,
+                    replica,
                 })
             });
             for element in elements {

@@ -31,6 +31,8 @@ pub(super) struct Item {
     pub is_patient: bool,
     pub tries: u32,
     pub failed_on: Option<usize>,
+    /// The one of its target's replicas that it waits for, counted round and round.
+    pub replica: Option<usize>,
 }
 
 pub(super) struct Dispatcher {
@@ -163,8 +165,21 @@ impl Dispatcher {
         self.delayed.retain(|_, item| item.attempt != attempt);
     }
 
-    /// When a connection could take a request, if it has room at all.
-    fn ready_at(&self, target: &Target, connection: &Connection) -> Option<Instant> {
+    /// The connection that a target's next request waits for. Any will do once that one lets it down.
+    fn awaited(&self, target: &Target) -> Option<usize> {
+        let item = target.queue.front().filter(|item| item.failed_on.is_none())?;
+        let index = target.connections[item.replica? % target.connections.len()];
+        let connection = &self.connections[index];
+        let permits = self.origins[connection.origin].permits;
+        (!connection.is_suspect() && permits.in_flight > 0 && permits.rate > 0).then_some(index)
+    }
+
+    /// When a connection could take its target's next request, if it has room at all.
+    fn ready_at(&self, target: &Target, index: usize) -> Option<Instant> {
+        if self.awaited(target).is_some_and(|awaited| awaited != index) {
+            return None;
+        }
+        let connection = &self.connections[index];
         let origin = &self.origins[connection.origin];
         let awaits_probe = connection.down.is_some() && connection.is_probing;
         let at = connection
@@ -184,9 +199,11 @@ impl Dispatcher {
         }
         let (target, index) = self.targets.iter().enumerate().find_map(|(at, target)| {
             let failed_on = target.queue.front()?.failed_on;
-            let ready = target.connections.iter().copied().filter(|index| {
-                self.ready_at(target, &self.connections[*index]).is_some_and(|at| at <= now)
-            });
+            let ready = target
+                .connections
+                .iter()
+                .copied()
+                .filter(|index| self.ready_at(target, *index).is_some_and(|at| at <= now));
             let best = ready.max_by_key(|index| {
                 let connection = &self.connections[*index];
                 (
@@ -220,10 +237,7 @@ impl Dispatcher {
     /// When `next` will have something that it has not now.
     pub fn wake_at(&self) -> Option<Instant> {
         let connections = self.targets.iter().flat_map(|target| {
-            target
-                .connections
-                .iter()
-                .filter_map(|index| self.ready_at(target, &self.connections[*index]))
+            target.connections.iter().filter_map(|index| self.ready_at(target, *index))
         });
         connections.chain(self.delayed.keys().next().map(|(at, _)| *at)).min()
     }

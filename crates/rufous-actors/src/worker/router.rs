@@ -47,7 +47,8 @@ impl ractor::Message for RouterMessage {}
 pub(super) struct Order {
     pub attempt: AttemptId,
     pub batch: ActorRef<BatchMessage>,
-    pub requests: Vec<Request>,
+    /// Each with the replica that it should go to, if that matters.
+    pub requests: Vec<(Request, Option<usize>)>,
     pub is_patient: bool,
     pub known_good: Vec<Element>,
 }
@@ -237,7 +238,7 @@ impl Router {
                 history,
             },
         );
-        for (index, request) in requests.into_iter().enumerate() {
+        for (index, (request, replica)) in requests.into_iter().enumerate() {
             state.dispatcher.push(Item {
                 attempt,
                 index: Some(index),
@@ -245,6 +246,7 @@ impl Router {
                 is_patient,
                 tries: 0,
                 failed_on: None,
+                replica,
             });
         }
     }
@@ -314,7 +316,7 @@ impl State {
             Ok(ranking) => {
                 self.dispatcher.succeed(connection, &item);
                 if let Some(index) = item.index {
-                    batch.answer(index, Ok((ranking, took)));
+                    batch.answer(index, Ok((ranking, took, connection)));
                 }
             }
             Err(error) => {

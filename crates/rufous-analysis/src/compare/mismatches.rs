@@ -55,8 +55,14 @@ pub(super) fn warnings(
     }
     for (side, name) in sides.iter().zip(["before", "after"]) {
         if side.picked_as_best {
+            let (queries, advice) = match &side.run.plan.search {
+                Some(search) if !search.held_out.is_empty() => {
+                    ("some of these", "; `rufous best` judges it on the held-out ones alone")
+                }
+                _ => ("these same", ""),
+            };
             warnings.push(format!(
-                "the setting {name} was picked as the best on these same queries, which flatters it in the gain and in the tests"
+                "the setting {name} was picked as the best on {queries} queries, which flatters it in the gain and in the tests{advice}"
             ));
         }
     }

@@ -69,7 +69,7 @@ impl Pair<'_> {
     }
 
     fn counts_for(&self, metric: [usize; 2]) -> bool {
-        (0..2).all(|side| counting::counts_for(self.plans[side], self.places[side], metric[side]))
+        (0..2).all(|side| self.plans[side].counts_for(self.places[side], metric[side]))
     }
 
     /// Nothing if the query does not count for the metric, or has no weight.

@@ -14,9 +14,9 @@ pub(super) async fn unjudged_warning(
     best: u64,
 ) -> Result<Option<String>, AnalysisError> {
     let judgements = stored_judgements(run).await?;
-    let (commits, mut shares) = (&run.history.commits, std::collections::BTreeMap::new());
+    let mut shares = std::collections::BTreeMap::new();
     // Commits are journalled as they come, and the sample must not depend on that.
-    let mut commits: Vec<_> = commits.iter().collect();
+    let mut commits: Vec<_> = run.history.results().collect();
     commits.sort_by_key(|commit| (commit.round, commit.batch));
     let holds_best = |commit: &&&rufous_store::Commit| {
         let work = run.history.rounds[commit.round as usize].work.of_batch(&run.plan, commit.batch);

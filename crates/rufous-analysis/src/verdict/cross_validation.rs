@@ -2,11 +2,10 @@
 
 use rufous_metrics::statistics::{PairedSums, PairedT};
 
-use super::Gain;
+use super::{CONFIDENCE, Gain};
 
 /// More folds share more of their picking queries, and then claim a gain too often where there is none.
 const FOLDS: usize = 3;
-const CONFIDENCE: f64 = 0.95;
 
 /// The first pass: each fold's sum for each setting. Queries take turns, and higher values are better.
 pub(super) struct Picking {
@@ -78,6 +77,7 @@ impl Testing {
             high,
             confidence: CONFIDENCE,
             method: "cross-validation".to_owned(),
+            optimistic: false,
         })
     }
 }

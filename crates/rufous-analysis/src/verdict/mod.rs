@@ -3,17 +3,21 @@
 mod axes;
 mod coverage;
 mod cross_validation;
+mod hold_out;
+pub(crate) mod searched;
 
-use rufous_metrics::statistics::{PairedSums, holm};
+use rufous_metrics::statistics::{PairedSums, PairedT, holm};
 use rufous_store::{Detail, Row, Run, Tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::cross_validation::Picking;
+pub use self::searched::SearchSummary;
 use crate::best::{Contest, params};
-use crate::counting::target_scores;
-use crate::{AnalysisError, Leaderboard};
+use crate::counting::{sign, target_scores};
+use crate::{AnalysisError, Leaderboard, drift_warnings};
 
+const CONFIDENCE: f64 = 0.95;
 const SIGNIFICANCE: f64 = 0.05;
 
 /// How sure a [`Leaderboard`]'s winner is.
@@ -21,7 +25,7 @@ const SIGNIFICANCE: f64 = 0.05;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Verdict {
-    /// Whether the gain's whole interval lies above 0.
+    /// Whether the gain's whole interval lies above 0. Never for an optimistic gain.
     pub beats_baseline: bool,
     /// Absent without a baseline, or with fewer than three queries.
     pub gain: Option<Gain>,
@@ -39,7 +43,7 @@ pub struct Verdict {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Gain {
-    /// The mean, on queries that did not pick.
+    /// The mean, on queries that did not pick unless it is optimistic.
     pub value: f64,
     /// The interval's lower end.
     pub low: f64,
@@ -47,8 +51,11 @@ pub struct Gain {
     pub high: f64,
     /// Its confidence, such as 0.95.
     pub confidence: f64,
-    /// How queries were kept from picking.
+    /// `cross-validation`, `hold-out` or `steering queries`.
     pub method: String,
+    /// Whether it was measured on the queries that picked the best, which flatters it.
+    #[serde(default)]
+    pub optimistic: bool,
 }
 
 /// How much one axis moves the mean score, from its worst value to its best.
@@ -62,6 +69,9 @@ pub struct AxisEffect {
     pub overall: f64,
     /// With the other axes at their best values; absent if the best lies off the grid.
     pub at_best: Option<f64>,
+    /// Whether a search's model gives these figures, since most of the grid was not measured.
+    #[serde(default)]
+    pub estimated: bool,
 }
 
 /// A run's leaderboard by the metric with the index `target`, with its verdict, and the run's totals.
@@ -71,7 +81,11 @@ pub async fn decide(
     top: usize,
 ) -> Result<(Leaderboard, Tally), AnalysisError> {
     let plan = &run.plan;
-    let sign = if plan.metrics[target].formula.lower_is_better() { -1.0 } else { 1.0 };
+    if let Some(search) = &plan.search {
+        let searched = searched::decide(run, search, target, top).await?;
+        return Ok((searched.board, searched.tally));
+    }
+    let sign = sign(plan, target);
     let heaviest = plan.queries.iter().map(|query| query.weight).fold(0.0, f64::max);
     let scores = |rows: &[Row]| {
         let values: Vec<_> =
@@ -116,21 +130,10 @@ pub async fn decide(
 
     let mut others: Vec<_> = (0..board.settings).filter(|setting| *setting != best).collect();
     others.sort_by(|a, b| means[*b as usize].total_cmp(&means[*a as usize]));
-    let p: Vec<_> = others
-        .iter()
-        .map(|setting| against_best[*setting as usize].test().map_or(1.0, |test| test.p))
-        .collect();
-    let tied: Vec<_> = others
-        .into_iter()
-        .zip(holm(&p))
-        .filter(|(_, p)| *p >= SIGNIFICANCE)
-        .map(|(setting, _)| setting)
-        .collect();
+    let tied = undecided(&others, |setting| against_best[setting as usize].test());
 
-    let mut warnings = axes::edge_warnings(&plan.grid, &means, best);
-    if plan.metrics[target].formula.needs_judgements() {
-        warnings.extend(coverage::unjudged_warning(run, best).await?);
-    }
+    let mut warnings = axes::edge_warnings(&plan.grid, best, |setting| means[setting as usize]);
+    warnings.extend(doubts(run, target, best).await?);
     let gain = testing.and_then(|testing| testing.finish());
     board.verdict = Some(Verdict {
         beats_baseline: gain.as_ref().is_some_and(|gain| gain.low > 0.0)
@@ -142,4 +145,20 @@ pub async fn decide(
         warnings,
     });
     Ok((board, tally))
+}
+
+/// Those of the `others` that their tests against the best do not tell apart from it.
+fn undecided(others: &[u64], test: impl Fn(u64) -> Option<PairedT>) -> Vec<u64> {
+    let p: Vec<_> = others.iter().map(|other| test(*other).map_or(1.0, |test| test.p)).collect();
+    others.iter().zip(holm(&p)).filter(|(_, p)| *p >= SIGNIFICANCE).map(|(it, _)| *it).collect()
+}
+
+/// What the stored rankings say against the winner.
+async fn doubts(run: &Run, target: usize, best: u64) -> Result<Vec<String>, AnalysisError> {
+    let mut warnings = Vec::new();
+    if run.plan.metrics[target].formula.needs_judgements() {
+        warnings.extend(coverage::unjudged_warning(run, best).await?);
+    }
+    warnings.extend(drift_warnings(run).await?);
+    Ok(warnings)
 }

@@ -51,6 +51,11 @@ pub(crate) fn lower(
 ) -> Result<(Plan, LoadedJudgements), InputError> {
     refuse_later(root)?;
     dialect::refuse_execution(root)?;
+    if let Some(search) = root.get("search")? {
+        return Err(search
+            .error("a job in Kolibri's format always runs its whole grid")
+            .fix("remove `search`, or write a short job (`rufous init` starts one)"));
+    }
     warn_of_unknown(root, FIELDS, loader)?;
     let name = root.require("jobName")?.str()?.to_owned();
     let calculation = root.require("mapFutureMetricRowCalculation")?;
@@ -86,6 +91,8 @@ pub(crate) fn lower(
         queries: split.queries,
         columns: Vec::new(),
         grid: Grid { axes: split.axes, baseline: None },
+        search: None,
+        drift_check: None,
         judgements: judged.source.clone(),
         metrics,
         scoring,

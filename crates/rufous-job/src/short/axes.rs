@@ -21,10 +21,12 @@ pub(super) fn grid(root: &Field) -> Result<Grid, InputError> {
         }
         points = points
             .checked_mul(values.len() as u64)
-            .filter(|points| *points < 1 << 62)
+            .filter(|points| *points < u64::MAX)
             .ok_or_else(|| {
                 field
-                    .error("the grid has more than 2^62 settings")
+                    .error(
+                        "the grid has too many settings to count: 2^64, about 1.8e19, is the limit",
+                    )
                     .fix("give the axes fewer values")
             })?;
         grid.axes.push(Axis { name: name.to_owned(), values });

@@ -5,6 +5,7 @@ mod placeholders;
 mod queries;
 mod request;
 mod scoring;
+mod search;
 mod targets;
 
 use std::time::Duration;
@@ -34,6 +35,7 @@ const FIELDS: &[&str] = &[
     "form",
     "grid",
     "baseline",
+    "search",
     "metrics",
     "scoring",
     "limits",
@@ -73,7 +75,7 @@ pub(crate) fn lower(
     let most = root
         .optional("batchSize", |field| field.whole(1, 10_000))?
         .unwrap_or(Batching::default().most);
-    let plan = Plan {
+    let mut plan = Plan {
         name,
         service: Service {
             targets: address.targets,
@@ -85,6 +87,8 @@ pub(crate) fn lower(
         queries,
         columns,
         grid,
+        search: None,
+        drift_check: None,
         judgements: judged.source.clone(),
         metrics,
         scoring: root.optional("scoring", scoring::options)?.unwrap_or_default(),
@@ -98,6 +102,7 @@ pub(crate) fn lower(
         inputs: Default::default(),
     };
     request::check_text_body(root, &plan)?;
+    root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
     Ok((plan, judged))
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use rufous_analysis::{RowScorer, curl_command, result_row};
 use rufous_client::{Connection, ResponseReader};
-use rufous_job::{Element, Job};
+use rufous_job::{Element, Job, Strategy};
 use rufous_store::Fetched;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -38,11 +38,21 @@ struct Checked<'a> {
     elements: u64,
     /// Before retries; equal requests in a batch are sent once.
     requests: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    search: Option<CheckedSearch>,
     metrics: Vec<&'a str>,
     first_requests: Vec<String>,
     warnings: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     probe: Option<Probe>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CheckedSearch {
+    strategy: Strategy,
+    steering_queries: usize,
+    held_out_queries: usize,
 }
 
 #[derive(Serialize)]
@@ -72,7 +82,12 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         judgements: job.judgements.len(),
         settings,
         elements: plan.elements(),
-        requests: plan.elements(),
+        requests: plan.elements() + plan.drift_repeats(),
+        search: plan.search.as_ref().map(|search| CheckedSearch {
+            strategy: search.strategy,
+            steering_queries: search.steering.len(),
+            held_out_queries: search.held_out.len(),
+        }),
         metrics: plan.metrics.iter().map(|metric| metric.name.as_str()).collect(),
         first_requests: (0..plan.elements().min(REQUESTS_SHOWN))
             .map(|n| curl_command(plan, nth(n)))
@@ -110,7 +125,8 @@ async fn probe(job: &Job) -> Result<Probe, Failure> {
 
     let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())
         .map_err(Failure::Usage)?;
-    let fetched = Fetched { request: Default::default(), at: 0, took_micros: 0, ranking }.into();
+    let fetched =
+        Fetched { request: Default::default(), at: 0, took_micros: 0, ranking, replica: 0 }.into();
     let row = result_row(plan, &scorer.row(element, &fetched, &mut Default::default()));
     let (ids, judged) = (
         row.ids.unwrap_or_default(),
@@ -135,12 +151,23 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
         view::count(checked.queries as u64, "query", "queries"),
         view::count(checked.settings, "setting", "settings"),
     );
-    writeln!(
-        out,
-        "{} is valid: {queries} × {settings} = {}",
-        checked.job_name,
-        view::count(checked.requests, "request", "requests")
-    )?;
+    let requests = view::count(checked.requests, "request", "requests");
+    write!(out, "{} is valid: {queries} × {settings}", checked.job_name)?;
+    match &checked.search {
+        Some(search) => writeln!(
+            out,
+            ", searched with at most {requests} ({} of the grid's)\n{} of the queries steer, and {} are held out",
+            view::percentage(
+                checked.requests as f64 / checked.settings as f64 / checked.queries as f64
+            ),
+            search.steering_queries,
+            search.held_out_queries
+        )?,
+        None if checked.requests > checked.elements => {
+            writeln!(out, " and the drift check = {requests}")?
+        }
+        None => writeln!(out, " = {requests}")?,
+    }
     let judgements = view::count(checked.judgements as u64, "judgement", "judgements");
     writeln!(
         out,

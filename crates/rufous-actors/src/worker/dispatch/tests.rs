@@ -24,7 +24,15 @@ fn request() -> Request {
 
 fn item(index: usize, is_patient: bool) -> Item {
     let request = Arc::new(request());
-    Item { attempt: ATTEMPT, index: Some(index), request, is_patient, tries: 0, failed_on: None }
+    Item {
+        attempt: ATTEMPT,
+        index: Some(index),
+        request,
+        is_patient,
+        tries: 0,
+        failed_on: None,
+        replica: None,
+    }
 }
 
 impl Bench {

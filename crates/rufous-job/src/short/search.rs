@@ -1,0 +1,149 @@
+//! `search`.
+
+use crate::field::Field;
+use crate::job::MAX_ELEMENTS;
+use crate::{DriftCheck, InputError, Plan, Search, Strategy, content_hash};
+
+/// A search holds every score of its target metric in memory.
+const MAX_BUDGET: u64 = 5_000_000;
+const DEFAULT_HOLDOUT: f64 = 0.25;
+const MAX_HOLDOUT: f64 = 0.9;
+/// Fewer give no interval worth the name.
+const LEAST_HELD_OUT: usize = 3;
+const DRIFT_QUERIES: usize = 12;
+
+/// Sets the plan's search and its drift check.
+pub(super) fn read(
+    field: &Field,
+    plan: &mut Plan,
+    warnings: &mut Vec<String>,
+) -> Result<(), InputError> {
+    field.only(&["strategy", "budget", "seed", "holdout", "driftCheck"])?;
+    let strategy = match field.require("strategy")?.word(&["grid", "random", "adaptive"])? {
+        "random" => Some(Strategy::Random),
+        "adaptive" => Some(Strategy::Adaptive),
+        _ => None,
+    };
+    let seed = field.optional("seed", |seed| seed.whole(0, u64::MAX))?.unwrap_or(1);
+    let checks_drift =
+        field.optional("driftCheck", Field::bool)?.unwrap_or(strategy == Some(Strategy::Adaptive));
+    let queries = counting_queries(plan, seed);
+    plan.drift_check = drift_check(plan, &queries).filter(|_| checks_drift);
+    let Some(strategy) = strategy else { return refuse_for_grid(field) };
+
+    let holdout = field.optional("holdout", share)?.unwrap_or(DEFAULT_HOLDOUT);
+    let budget = field.optional("budget", |budget| budget.whole(0, MAX_ELEMENTS))?;
+    let whole_grid = plan.elements();
+    if let Some(budget) = budget.filter(|budget| *budget >= whole_grid) {
+        let mut warning =
+            format!("the budget covers all {whole_grid} requests, so the grid is run");
+        if budget < whole_grid + plan.drift_repeats() {
+            plan.drift_check = None;
+            warning += "; it has no room for the drift check";
+        }
+        warnings.push(warning);
+        return Ok(());
+    }
+    // Where no query is judged at all, a later check names the cause.
+    if queries.is_empty() && plan.queries.iter().all(|query| query.judged_as.is_none()) {
+        return Ok(());
+    }
+
+    let (steering, held_out) = queries.split_at(steering_count(field, queries.len(), holdout)?);
+    plan.drift_check = drift_check(plan, steering).filter(|_| checks_drift);
+    let search = Search {
+        strategy,
+        budget: budget.unwrap_or_default(),
+        seed,
+        steering: sorted(steering),
+        held_out: sorted(held_out),
+    };
+    check_budget(field, &search, search.least_budget(plan).min(whole_grid))?;
+    plan.search = Some(search);
+    Ok(())
+}
+
+fn refuse_for_grid(search: &Field) -> Result<(), InputError> {
+    match search.get("budget")?.or(search.get("holdout")?) {
+        Some(field) => Err(field
+            .error("the strategy \"grid\" tries every setting on every query")
+            .fix("remove this field, or write strategy: \"adaptive\"")),
+        None => Ok(()),
+    }
+}
+
+fn share(field: &Field) -> Result<f64, InputError> {
+    match field.number()? {
+        share if (0.0..=MAX_HOLDOUT).contains(&share) => Ok(share),
+        share => Err(field
+            .error(format!("{share} is out of range"))
+            .fix(format!("write a share from 0 to {MAX_HOLDOUT}, such as {DEFAULT_HOLDOUT}"))),
+    }
+}
+
+/// The queries that move the target's mean, shuffled by the seed and not by their order in the file.
+fn counting_queries(plan: &Plan, seed: u64) -> Vec<u32> {
+    let counts = |query: &u32| {
+        plan.counts_for(*query as usize, 0) && plan.queries[*query as usize].weight > 0.0
+    };
+    let mut queries: Vec<_> = (0..plan.queries.len() as u32).filter(counts).collect();
+    queries.sort_by_cached_key(|query| {
+        content_hash(format!("{seed} {}", plan.queries[*query as usize].id).as_bytes())
+    });
+    queries
+}
+
+fn sorted(queries: &[u32]) -> Vec<u32> {
+    let mut queries = queries.to_vec();
+    queries.sort();
+    queries
+}
+
+/// The baseline, or else the middle of the grid, on the first of `queries`.
+fn drift_check(plan: &Plan, queries: &[u32]) -> Option<DriftCheck> {
+    let grid = &plan.grid;
+    let middle = || grid.point(grid.axes.iter().map(|axis| axis.values.len() / 2));
+    (!queries.is_empty()).then(|| DriftCheck {
+        setting: grid.baseline().unwrap_or_else(middle),
+        queries: sorted(&queries[..queries.len().min(DRIFT_QUERIES)]),
+    })
+}
+
+fn steering_count(search: &Field, queries: usize, holdout: f64) -> Result<usize, InputError> {
+    if queries == 0 {
+        return Err(search
+            .error("no query can steer it: none has both judgements and a weight above 0")
+            .fix("give the judged queries a weight"));
+    }
+    let held_out = (queries as f64 * holdout).round() as usize;
+    if holdout == 0.0 || (LEAST_HELD_OUT..queries).contains(&held_out) {
+        return Ok(queries - held_out);
+    }
+    let problem = format!(
+        "a holdout of {holdout} keeps {held_out} of the {queries} queries that count; \
+         it needs at least {LEAST_HELD_OUT}, and one more to steer"
+    );
+    let field = search.get("holdout")?.unwrap_or_else(|| search.clone());
+    Err(field.error(problem).fix("add queries, change `holdout`, or write holdout: 0"))
+}
+
+fn check_budget(field: &Field, search: &Search, least: u64) -> Result<(), InputError> {
+    let (budget, given) = (search.budget, field.get("budget")?);
+    if least > MAX_BUDGET {
+        return Err(field
+            .error(format!("it needs {least} requests, and a search's limit is {MAX_BUDGET}"))
+            .fix("use fewer queries"));
+    }
+    match given {
+        None => Err(field
+            .error("`budget` is missing")
+            .fix(format!("add `budget`, the most requests to send: {least} or more"))),
+        Some(field) if budget < least => Err(field
+            .error(format!("{budget} requests are too few for this job"))
+            .fix(format!("write {least} or more, or use fewer queries"))),
+        Some(field) if budget > MAX_BUDGET => Err(field
+            .error(format!("{budget} is above a search's limit of {MAX_BUDGET} requests"))
+            .fix(format!("write {MAX_BUDGET} or less"))),
+        Some(_) => Ok(()),
+    }
+}
