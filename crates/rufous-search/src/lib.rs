@@ -1,12 +1,21 @@
 //! Chooses which query to try under which setting. Pure: the same observations give the same choice.
 
+mod adaptive;
+mod learning;
+mod likeness;
+mod matrix;
+mod model;
 mod random;
 mod rng;
+mod shortlist;
 mod space;
+mod trend;
+mod worth;
 
 pub use rng::Rng;
 pub use space::Axis;
 
+use crate::model::Model;
 use crate::space::Space;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,15 +59,41 @@ impl Search {
     /// `seen` is sorted by pair. By the end at least one setting has been tried on every query, if
     /// the budget had room for that; the best of those by its measured mean is the winner.
     pub fn next(&self, seen: &[Observation]) -> Vec<Pair> {
-        random::next(self, &Space::new(&self.axes), seen)
+        let space = Space::new(&self.axes);
+        let mut pairs = match self.strategy {
+            Strategy::Random => random::next(self, &space, seen),
+            Strategy::Adaptive => adaptive::next(self, &space, seen),
+        };
+        pairs.sort();
+        pairs
     }
 
     /// What `seen` suggests that the weighted mean score is at each of `settings`.
     pub fn estimate(&self, seen: &[Observation], settings: &[u64]) -> Vec<f64> {
-        let mean = |setting: &u64| {
-            let own = || seen.iter().filter(|seen| seen.pair.setting == *setting);
-            own().map(|seen| seen.score).sum::<f64>() / own().count().max(1) as f64
-        };
-        settings.iter().map(mean).collect()
+        if seen.is_empty() {
+            return vec![0.0; settings.len()];
+        }
+        let space = Space::new(&self.axes);
+        let model = Model::fit(&space, &self.weights, seen, &mut Rng::new(self.seed, u64::MAX));
+        let surface = model.expected_surface();
+        settings.iter().map(|setting| model.height(&surface, &model.probe(*setting))).collect()
     }
+}
+
+fn is_new(seen: &[Observation], pair: &Pair) -> bool {
+    seen.binary_search_by_key(pair, |seen| seen.pair).is_err()
+}
+
+fn most_asked(seen: &[Observation]) -> Option<u64> {
+    let mut settings: Vec<_> = seen.iter().map(|seen| seen.pair.setting).collect();
+    settings.sort();
+    settings.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0])
+}
+
+/// The scores' mean, and each one's difference from it.
+fn centred(scores: &[Observation]) -> (f64, Vec<f64>) {
+    // Measured from the first, so that equal scores differ by exactly 0.
+    let first = scores.first().map_or(0.0, |seen| seen.score);
+    let above = scores.iter().map(|seen| seen.score - first).sum::<f64>() / scores.len() as f64;
+    (first + above, scores.iter().map(|seen| seen.score - first - above).collect())
 }

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::space::Space;
-use crate::{Observation, Pair, Rng, Search};
+use crate::{Observation, Pair, Rng, Search, is_new};
 
 pub(crate) fn next(search: &Search, space: &Space, seen: &[Observation]) -> Vec<Pair> {
-    let is_new = |pair: &Pair| seen.binary_search_by_key(pair, |seen| seen.pair).is_err();
     let left = search.budget.saturating_sub(seen.len() as u64);
     let (mut rng, mut drawn, mut pairs) = (Rng::new(search.seed, 0), BTreeSet::new(), Vec::new());
     while (drawn.len() as u64) < space.settings {
@@ -15,12 +14,14 @@ pub(crate) fn next(search: &Search, space: &Space, seen: &[Observation]) -> Vec<
             continue;
         }
         let queries = 0..search.weights.len() as u32;
-        let missing: Vec<_> = queries.map(|query| Pair { query, setting }).filter(is_new).collect();
+        let missing: Vec<_> = queries
+            .map(|query| Pair { query, setting })
+            .filter(|pair| is_new(seen, pair))
+            .collect();
         if (pairs.len() + missing.len()) as u64 > left {
             break;
         }
         pairs.extend(missing);
     }
-    pairs.sort();
     pairs
 }

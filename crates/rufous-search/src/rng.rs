@@ -20,6 +20,25 @@ impl Rng {
         ((u128::from(self.bits()) * u128::from(bound)) >> 64) as u64
     }
 
+    pub(crate) fn index(&mut self, length: usize) -> usize {
+        self.below(length as u64) as usize
+    }
+
+    /// Two draws from the standard normal distribution, by Marsaglia's polar method.
+    fn normal_pair(&mut self) -> [f64; 2] {
+        loop {
+            let [x, y] = [2.0 * self.unit() - 1.0, 2.0 * self.unit() - 1.0];
+            let square = x * x + y * y;
+            if square > 0.0 && square < 1.0 {
+                return [x, y].map(|part| part * (-2.0 * libm::log(square) / square).sqrt());
+            }
+        }
+    }
+
+    pub(crate) fn normals(&mut self, count: usize) -> Vec<f64> {
+        std::iter::repeat_with(|| self.normal_pair()).flatten().take(count).collect()
+    }
+
     /// From 0 up to, but not including, 1.
     pub fn unit(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64

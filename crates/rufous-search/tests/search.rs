@@ -1,0 +1,122 @@
+mod simulation;
+
+use rufous_search::{Axis, Observation, Pair, Rng, Search, Strategy};
+use simulation::{Service, run, winner};
+
+fn adaptive(axes: Vec<Axis>, queries: usize, budget: u64) -> Search {
+    Search { strategy: Strategy::Adaptive, axes, weights: vec![1.0; queries], budget, seed: 1 }
+}
+
+fn numbers(count: u32) -> Axis {
+    Axis::Numbers((0..count).map(f64::from).collect())
+}
+
+/// From 0 to 1, and the same for the same pair.
+fn noise(pair: Pair) -> f64 {
+    Rng::new(pair.setting, pair.query.into()).unit()
+}
+
+#[test]
+fn ten_parameters_beat_random_search_with_four_times_the_budget() {
+    for seed in 0..3 {
+        let service = Service::new(10, 60, seed);
+        let [adaptive, random] =
+            [(Strategy::Adaptive, 1500), (Strategy::Random, 6000)].map(|(strategy, budget)| {
+                let search = service.search(strategy, budget, seed);
+                winner(&search, &run(&search, Vec::new(), |pair| service.score(pair))).1
+            });
+        assert!(adaptive > random, "seed {seed}: {adaptive} against {random}");
+    }
+}
+
+#[test]
+fn a_seed_repeats_and_another_differs() {
+    let service = Service::new(3, 20, 0);
+    let seen = |seed| {
+        run(&service.search(Strategy::Adaptive, 150, seed), Vec::new(), |pair| service.score(pair))
+    };
+    assert_eq!(seen(1), seen(1));
+    assert_ne!(seen(1), seen(2));
+}
+
+#[test]
+fn queries_that_no_setting_changes_are_asked_less() {
+    let service = Service::new(4, 60, 0);
+    let search = service.search(Strategy::Adaptive, 1800, 1);
+    let seen =
+        run(&search, Vec::new(), |pair| if pair.query < 30 { 1.0 } else { service.score(pair) });
+    let flat = seen.iter().filter(|seen| seen.pair.query < 30).count();
+    assert!(3 * flat < seen.len(), "{flat} of {}", seen.len());
+}
+
+#[test]
+fn categories_and_unsorted_numbers_are_searched() {
+    let values = [7.0, 1.0, 9.0, 4.0, 0.0, 2.0, 8.0, 3.0, 6.0, 5.0];
+    let search =
+        adaptive(vec![Axis::Categories(30), numbers(1), Axis::Numbers(values.to_vec())], 40, 1000);
+    let score = |pair: Pair| {
+        let (category, value) = (pair.setting / 10, values[pair.setting as usize % 10]);
+        f64::from(category == 27) - (value - 4.0).abs() / 3.0 + 0.5 * noise(pair)
+    };
+    assert_eq!(winner(&search, &run(&search, Vec::new(), score)).0, 273);
+}
+
+#[test]
+fn heavy_queries_decide() {
+    let mut search = adaptive(vec![numbers(50)], 40, 400);
+    search.weights[..5].fill(100.0);
+    let score =
+        |pair: Pair| -(pair.setting as f64 - if pair.query < 5 { 40.0 } else { 10.0 }).abs();
+    assert_eq!(winner(&search, &run(&search, Vec::new(), score)).0, 40);
+}
+
+#[test]
+fn many_scores_of_few_queries_find_a_narrow_peak() {
+    let search = adaptive(vec![numbers(100), numbers(100)], 3, 900);
+    let score = |pair: Pair| {
+        -(pair.setting as f64 % 100.0 - 71.0).hypot((pair.setting / 100) as f64 - 23.0)
+    };
+    assert_eq!(winner(&search, &run(&search, Vec::new(), score)).0, 2371);
+}
+
+#[test]
+fn estimates_equal_what_was_measured_and_follow_the_rest() {
+    let search = adaptive(vec![numbers(20), numbers(20)], 30, 600);
+    let truth = |setting: u64| -(setting as f64 % 20.0 - 12.0).powi(2) / 100.0;
+    let seen = run(&search, Vec::new(), |pair| truth(pair.setting) + 0.1 * noise(pair));
+    let (best, mean) = winner(&search, &seen);
+    let estimates = search.estimate(&seen, &[best, 3, 219]);
+    assert!((estimates[0] - mean).abs() < 1e-6);
+    assert!(
+        (estimates[1] - truth(3) - 0.05).abs() < 0.1
+            && (estimates[2] - truth(219) - 0.05).abs() < 0.1
+    );
+}
+
+/// `run` checks the budget, and `winner` that a setting was measured in full.
+#[test]
+fn any_job_ends_within_its_budget_with_a_measured_winner() {
+    for seed in 0..120 {
+        let mut rng = Rng::new(seed, 0);
+        let axis = |rng: &mut Rng| match 1 + rng.below(6) {
+            count if rng.unit() < 0.5 => numbers(count as u32),
+            count => Axis::Categories(count as usize),
+        };
+        let axes = (0..rng.below(4)).map(|_| axis(&mut rng)).collect();
+        let queries = 1 + rng.below(12);
+        let strategy = if seed % 5 == 0 { Strategy::Random } else { Strategy::Adaptive };
+        let earlier = rng.below(queries) as u32;
+        let budget = u64::from(earlier) + queries + rng.below(8 * queries);
+        let search = Search { strategy, seed, ..adaptive(axes, queries as usize, budget) };
+        let scale = [0.0, 1e-9, 1.0, 1e12][rng.below(4) as usize];
+        let score = |pair: Pair| scale * (3.0 * noise(pair)).floor();
+        let known = (0..earlier).map(|query| Pair { query, setting: 0 });
+        let seen = run(
+            &search,
+            known.map(|pair| Observation { pair, score: score(pair) }).collect(),
+            score,
+        );
+        let (best, mean) = winner(&search, &seen);
+        assert!((search.estimate(&seen, &[best])[0] - mean).abs() <= 1e-4 * scale, "seed {seed}");
+    }
+}

@@ -1,0 +1,92 @@
+//! A simulated search service whose settings are the boosts of some fields.
+
+use rufous_search::{Axis, Observation, Pair, Rng, Search, Strategy};
+
+const BOOSTS: [f64; 10] = [0.0, 0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0];
+
+struct Document {
+    matches: Vec<f64>,
+    grade: f64,
+}
+
+pub struct Service {
+    fields: usize,
+    /// The candidates of each query.
+    documents: Vec<Vec<Document>>,
+}
+
+impl Service {
+    /// Fields differ in how much they say about a document's grade, and in their scale.
+    pub fn new(fields: usize, queries: usize, seed: u64) -> Self {
+        let mut rng = Rng::new(seed, 0);
+        let kinds: Vec<_> =
+            (0..fields).map(|_| (rng.unit().powi(2), 0.2 + 3.0 * rng.unit())).collect();
+        let mut document = || {
+            let grade = (4.0 * rng.unit().powi(4)).floor();
+            let field = |(signal, scale): &(f64, f64)| {
+                scale * (signal * grade * rng.unit() + 2.0 * rng.unit())
+            };
+            Document { matches: kinds.iter().map(field).collect(), grade }
+        };
+        let documents = (0..queries).map(|_| (0..20).map(|_| document()).collect()).collect();
+        Self { fields, documents }
+    }
+
+    pub fn search(&self, strategy: Strategy, budget: u64, seed: u64) -> Search {
+        let axes = vec![Axis::Numbers(BOOSTS.to_vec()); self.fields];
+        Search { strategy, axes, weights: vec![1.0; self.documents.len()], budget, seed }
+    }
+
+    /// DCG@5.
+    pub fn score(&self, pair: Pair) -> f64 {
+        let boost = |field: usize| BOOSTS[(pair.setting / 10u64.pow(field as u32) % 10) as usize];
+        let score = |document: &Document| {
+            document
+                .matches
+                .iter()
+                .enumerate()
+                .map(|(field, value)| boost(field) * value)
+                .sum::<f64>()
+        };
+        let documents = self.documents[pair.query as usize].iter();
+        let mut ranking: Vec<_> =
+            documents.map(|document| (score(document), document.grade)).collect();
+        ranking.sort_by(|a, b| b.0.total_cmp(&a.0));
+        (2..7).zip(ranking).map(|(rank, (_, grade))| grade / f64::from(rank).log2()).sum()
+    }
+}
+
+/// Runs a search to its end, and checks that it asks nothing twice and keeps its budget.
+pub fn run(
+    search: &Search,
+    mut seen: Vec<Observation>,
+    score: impl Fn(Pair) -> f64,
+) -> Vec<Observation> {
+    loop {
+        let round = search.next(&seen);
+        if round.is_empty() {
+            return seen;
+        }
+        seen.extend(round.into_iter().map(|pair| Observation { pair, score: score(pair) }));
+        seen.sort_by_key(|seen| seen.pair);
+        assert!(seen.windows(2).all(|two| two[0].pair != two[1].pair));
+        assert!(seen.len() as u64 <= search.budget);
+    }
+}
+
+/// The best of the settings that were tried on every query, with its weighted mean.
+pub fn winner(search: &Search, seen: &[Observation]) -> (u64, f64) {
+    let mut seen = seen.to_vec();
+    seen.sort_by_key(|seen| seen.pair.setting);
+    let mean = |scores: &[Observation]| {
+        let weighted =
+            scores.iter().map(|seen| search.weights[seen.pair.query as usize] * seen.score);
+        (scores[0].pair.setting, weighted.sum::<f64>() / search.weights.iter().sum::<f64>())
+    };
+    let settings = seen.chunk_by(|a, b| a.pair.setting == b.pair.setting);
+    let complete = settings.filter(|scores| scores.len() == search.weights.len());
+    complete
+        .map(mean)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .expect("no setting was tried on every query")
+}
