@@ -1,5 +1,8 @@
 //! The same sample at the start and at the end of a run.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rufous_tests::{Folder, Reply, Request, Service, at_rank, hill};
 use serde_json::{Value, json};
 
@@ -29,14 +32,17 @@ fn findings(folder: &Folder) -> [bool; 2] {
     in_run
 }
 
-/// The preflight is over well before the change.
-fn changing(request: &Request) -> Reply {
-    if request.number < 100 { hill(request) } else { at_rank(30) }
+/// Its clones change together, well after the preflight.
+fn changing() -> impl Fn(&Request) -> Reply + Clone + Send + Sync + 'static {
+    let count = Arc::new(AtomicUsize::new(0));
+    move |request| {
+        if count.fetch_add(1, Ordering::SeqCst) < 100 { hill(request) } else { at_rank(30) }
+    }
 }
 
 #[test]
 fn a_changed_index_is_told_and_the_repeats_stay_out_of_the_results() {
-    let service = Service::start(changing);
+    let service = Service::start(changing());
     let folder = job(&[&service], adaptive());
     assert_eq!(findings(&folder), [true, false]);
     let rows = folder.export("out");
@@ -48,14 +54,12 @@ fn a_changed_index_is_told_and_the_repeats_stay_out_of_the_results() {
 
 #[test]
 fn replicas_that_disagree_are_told_apart_from_a_changed_index() {
-    type Handler = fn(&Request) -> Reply;
-    let cases: [([Handler; 3], _); 3] = [
-        ([hill, hill, hill], [false, false]),
-        ([hill, hill, |_| at_rank(30)], [false, true]),
-        ([changing, changing, changing], [true, false]),
-    ];
-    for (handlers, expected) in cases {
-        let replicas = handlers.map(Service::start);
+    let changing = changing();
+    for (replicas, expected) in [
+        ([hill; 3].map(Service::start), [false, false]),
+        ([hill, hill, |_: &Request| at_rank(30)].map(Service::start), [false, true]),
+        ([(); 3].map(|()| Service::start(changing.clone())), [true, false]),
+    ] {
         assert_eq!(findings(&job(&replicas.each_ref(), adaptive())), expected);
         assert!(replicas.iter().map(Service::count).sum::<usize>() <= 500);
     }
@@ -76,7 +80,7 @@ fn the_check_can_be_turned_on_for_a_grid_and_off_for_a_search() {
         (json!({ "strategy": "random", "budget": 500 }), false),
         (json!({ "strategy": "adaptive", "budget": 500, "driftCheck": false }), false),
     ] {
-        let service = Service::start(changing);
+        let service = Service::start(changing());
         let folder = job(&[&service], search);
         assert_eq!(findings(&folder), [is_on, false]);
         assert_eq!(service.count() - folder.export("out").len(), if is_on { 12 } else { 0 });

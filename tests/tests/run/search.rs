@@ -259,6 +259,9 @@ fn ten_axes_give_the_same_pick_after_a_kill_and_every_command_reads_them() {
     assert!(!page.contains("NaN"));
     let compared = folder.run(&["compare", "out", "--json"]).expect(0).says("held-out").json();
     assert_eq!(compared["queries"], 24);
+    let corner: Vec<_> = (0..10).map(|axis| format!("p{axis}={}", axis % 2 * 9)).collect();
+    let untried = folder.run(&["export", "out", "--setting", &corner.join(",")]);
+    untried.expect(0).says("of the 24 queries");
     assert!(folder.run(&["unjudged", "out"]).expect(0).stdout.contains(",x1,"));
     folder.run(&["rescore", "out"]).expect(0);
     assert_eq!(best(&folder, &[]), board);

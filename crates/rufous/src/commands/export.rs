@@ -54,9 +54,10 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     } else {
         Detail::Scores
     });
-    let mut failed = 0;
+    let (mut failed, mut tried) = (0, 0);
     while let Some(mut rows) = scan.next().await? {
         rows.retain(|row| only.is_none_or(|only| row.element.setting == only));
+        tried += rows.len();
         failed += rows.iter().filter(|row| row.failure.is_some()).count();
         match args.format {
             Format::Jsonl => export::write_json_lines(&run.plan, &rows, &mut out)?,
@@ -65,6 +66,10 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
                 rows.iter().try_for_each(|row| export::write_trec_run(&run.plan, row, &mut out))?
             }
         }
+    }
+    let queries = run.plan.queries.len();
+    if only.is_some() && run.plan.search.is_some() && tried < queries {
+        eprintln!("warning: the search tried this setting on {tried} of the {queries} queries");
     }
     if args.format == Format::Trec {
         if failed > 0 {
