@@ -34,8 +34,7 @@ pub(crate) fn next(search: &Search, space: &Space, seen: &[Observation]) -> Vec<
         pairs.filter(|pair| is_new(seen, pair)).collect()
     };
     // The most asked setting can always be completed: every round leaves room for one.
-    let most_asked = || crate::most_asked(seen).into_iter().map(|setting| missing(&setting));
-    let mut completions = shortlist.settings.iter().map(missing).chain(most_asked());
+    let mut completions = shortlist.considered.iter().map(missing);
     let Some(completion) = completions.find(|pairs| pairs.len() <= left) else { return Vec::new() };
 
     // Until the last rounds, any setting can still become the winner.

@@ -84,12 +84,6 @@ fn is_new(seen: &[Observation], pair: &Pair) -> bool {
     seen.binary_search_by_key(pair, |seen| seen.pair).is_err()
 }
 
-fn most_asked(seen: &[Observation]) -> Option<u64> {
-    let mut settings: Vec<_> = seen.iter().map(|seen| seen.pair.setting).collect();
-    settings.sort();
-    settings.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0])
-}
-
 /// The scores' mean, and each one's difference from it.
 fn centred(scores: &[Observation]) -> (f64, Vec<f64>) {
     // Measured from the first, so that equal scores differ by exactly 0.

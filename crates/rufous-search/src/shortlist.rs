@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::matrix::{Cholesky, Matrix, add_scaled, dot};
-use crate::model::{Model, Probe};
+use crate::model::Model;
 use crate::space::Space;
 use crate::{Observation, Rng};
 
@@ -16,6 +16,8 @@ const NEIGHBOURS: usize = 8;
 const DRAWS: usize = 1000;
 
 pub(crate) struct Shortlist {
+    /// The long list, with the most asked settings on it. The one expected to be best comes first.
+    pub considered: Vec<u64>,
     pub settings: Vec<u64>,
     pub expected: Vec<f64>,
     /// Of each tried setting (a row) to each of these.
@@ -41,7 +43,8 @@ fn starts(model: &Model, space: &Space, seen: &[Observation], rng: &mut Rng) -> 
     tried.chain(space.spread(STARTS, rng)).collect()
 }
 
-fn climb(model: &Model, space: &Space, seen: &[Observation], rng: &mut Rng) -> Vec<Probe> {
+/// Ranks all the settings that were looked at by each surface, the expected one first.
+fn climb(model: &Model, space: &Space, seen: &[Observation], rng: &mut Rng) -> Vec<Vec<u64>> {
     let mut surfaces = vec![model.expected_surface()];
     surfaces.extend((0..SURFACES).map(|_| model.drawn_surface(2.0, rng)));
     let mut heights: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
@@ -63,21 +66,26 @@ fn climb(model: &Model, space: &Space, seen: &[Observation], rng: &mut Rng) -> V
             next.extend(parents.map(|parent| space.neighbour(*parent, rng)));
         }
     }
+    rankings
+}
+
+/// The expected ranking's leaders, and then those of all rankings in turn.
+fn leaders(rankings: &[Vec<u64>]) -> impl Iterator<Item = u64> {
     let in_turns =
-        (0..heights.len()).flat_map(|rank| rankings.iter().map(move |ranking| ranking[rank]));
+        (0..rankings[0].len()).flat_map(|rank| rankings.iter().map(move |ranking| ranking[rank]));
     let (expected, mut taken) = (rankings[0].iter().copied().take(LENGTH / 4), BTreeSet::new());
-    let chosen = expected.chain(in_turns).filter(|setting| taken.insert(*setting));
-    chosen.take(LENGTH).map(|setting| model.probe(setting)).collect()
+    expected.chain(in_turns).filter(move |setting| taken.insert(*setting)).take(LENGTH)
 }
 
 impl Shortlist {
-    /// The setting that is expected to be the best comes first.
     pub fn new(model: &Model, space: &Space, seen: &[Observation], rng: &mut Rng) -> Self {
-        let (probes, surface) = (climb(model, space, seen, rng), model.expected_surface());
+        let (mut rankings, surface) = (climb(model, space, seen, rng), model.expected_surface());
+        let probes: Vec<_> = leaders(&rankings).map(|setting| model.probe(setting)).collect();
         let between =
             |i: usize, j: usize| model.likeness.between(&probes[i].place, &probes[j].place);
         let trend_doubts = probes.iter().map(|probe| model.trend_doubt(probe));
         Self {
+            considered: rankings.swap_remove(0),
             settings: probes.iter().map(|probe| probe.place.setting).collect(),
             expected: probes.iter().map(|probe| model.height(&surface, probe)).collect(),
             likeness: Matrix::from_fn(model.tried.len(), probes.len(), |i, j| {

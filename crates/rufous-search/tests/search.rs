@@ -120,3 +120,16 @@ fn any_job_ends_within_its_budget_with_a_measured_winner() {
         assert!((search.estimate(&seen, &[best])[0] - mean).abs() <= 1e-4 * scale, "seed {seed}");
     }
 }
+
+#[test]
+fn the_last_requests_complete_the_best_setting_that_they_can() {
+    let pairs = |setting: u64, queries| (0..queries).map(move |query| Pair { query, setting });
+    let out_of_reach =
+        (0..200).map(|turn| Pair { query: turn % 50, setting: 600 + 2 * u64::from(turn) });
+    let observe = |pair: Pair| Observation { pair, score: pair.setting as f64 + noise(pair) };
+    let mut seen: Vec<_> =
+        pairs(0, 45).chain(pairs(300, 40)).chain(out_of_reach).map(observe).collect();
+    seen.sort_by_key(|seen| seen.pair);
+    let round = adaptive(vec![numbers(1000)], 50, seen.len() as u64 + 10).next(&seen);
+    assert_eq!(round, Vec::from_iter(pairs(300, 50).skip(40)));
+}
