@@ -1,4 +1,6 @@
-//! Rows for other tools: JSON lines, CSV, and one setting's rankings as a TREC run.
+//! Rows for other tools: JSON lines, CSV, Parquet, and one setting's rankings as a TREC run.
+
+mod parquet;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -8,6 +10,8 @@ use rufous_job::readers::guard_formula;
 use rufous_store::Row;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+pub use self::parquet::ParquetWriter;
 
 /// One query under one setting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,21 +69,25 @@ pub(crate) fn write_records(
     out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }
 
-pub fn write_csv_header(plan: &Plan, out: &mut impl Write) -> io::Result<()> {
-    let metrics = || plan.metrics.iter().map(|metric| metric.name.clone());
-    let is_taken = |name: &str| {
-        ["query", "queryId", "failure"].contains(&name) || metrics().any(|metric| metric == name)
+/// The query, its id, the axes, the metrics and the failure. SQL ignores case, so they differ by more.
+fn column_names(plan: &Plan) -> Vec<String> {
+    let mut taken = HashSet::from(["query", "queryid", "failure"].map(str::to_owned));
+    let mut unique = |prefix: &str, name: &str| {
+        let mut name = name.to_owned();
+        while !taken.insert(name.to_lowercase()) {
+            name = format!("{prefix}.{name}");
+        }
+        name
     };
-    let axes = plan.grid.axes.iter().map(|axis| {
-        if is_taken(&axis.name) { format!("params.{}", axis.name) } else { axis.name.clone() }
-    });
-    let header = ["query", "queryId"]
-        .map(str::to_owned)
-        .into_iter()
-        .chain(axes)
-        .chain(metrics())
-        .chain(["failure".to_owned()]);
-    write_records([header.collect()].into_iter(), out)
+    let metrics: Vec<_> =
+        plan.metrics.iter().map(|metric| unique("metrics", &metric.name)).collect();
+    let axes = plan.grid.axes.iter().map(|axis| unique("params", &axis.name));
+    let first = ["query", "queryId"].map(str::to_owned);
+    first.into_iter().chain(axes).chain(metrics).chain(["failure".to_owned()]).collect()
+}
+
+pub fn write_csv_header(plan: &Plan, out: &mut impl Write) -> io::Result<()> {
+    write_records([column_names(plan)].into_iter(), out)
 }
 
 pub fn write_csv(plan: &Plan, rows: &[Row], out: &mut impl Write) -> io::Result<()> {

@@ -99,7 +99,7 @@ impl Grid {
     }
 
     /// Every value that an axis takes, a baseline's off the grid included.
-    pub(crate) fn all_values(&self, axis: usize) -> impl Iterator<Item = &AxisValue> {
+    pub fn all_values(&self, axis: usize) -> impl Iterator<Item = &AxisValue> {
         self.axes[axis]
             .values
             .iter()

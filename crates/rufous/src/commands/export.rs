@@ -1,6 +1,6 @@
 //! `rufous export`: a stored run's rows, in a fixed order.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, IsTerminal, Write};
 
 use rufous_analysis::export;
 use rufous_store::Detail;
@@ -27,14 +27,22 @@ pub struct Args {
 enum Format {
     Jsonl,
     Csv,
+    /// The columns of csv, with types
+    Parquet,
     /// One setting's rankings as a TREC run
     Trec,
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    if args.ids && args.format == Format::Csv {
+    if args.ids && matches!(args.format, Format::Csv | Format::Parquet) {
         return Err(Failure::Usage(
-            "a CSV has no place for --ids\n  fix: use --format jsonl".to_owned(),
+            "a table has no place for --ids\n  fix: use --format jsonl".to_owned(),
+        ));
+    }
+    if args.format == Format::Parquet && std::io::stdout().is_terminal() {
+        return Err(Failure::Usage(
+            "Parquet is binary, and the output is a terminal\n  fix: add `> rows.parquet`"
+                .to_owned(),
         ));
     }
     let run = open_results(&args.results).await?;
@@ -49,6 +57,9 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     if args.format == Format::Csv {
         export::write_csv_header(&run.plan, &mut out)?;
     }
+    let mut parquet = (args.format == Format::Parquet)
+        .then(|| export::ParquetWriter::new(&run.plan, std::io::stdout()))
+        .transpose()?;
     let mut scan = run.scan(if args.ids || args.format == Format::Trec {
         Detail::Rankings
     } else {
@@ -62,6 +73,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         match args.format {
             Format::Jsonl => export::write_json_lines(&run.plan, &rows, &mut out)?,
             Format::Csv => export::write_csv(&run.plan, &rows, &mut out)?,
+            Format::Parquet => parquet.iter_mut().try_for_each(|file| file.write(&rows))?,
             Format::Trec => {
                 rows.iter().try_for_each(|row| export::write_trec_run(&run.plan, row, &mut out))?
             }
@@ -70,6 +82,9 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let queries = run.plan.queries.len();
     if only.is_some() && run.plan.search.is_some() && tried < queries {
         eprintln!("warning: the search tried this setting on {tried} of the {queries} queries");
+    }
+    if let Some(file) = parquet {
+        file.finish()?;
     }
     if args.format == Format::Trec {
         if failed > 0 {
