@@ -22,6 +22,13 @@ pub fn stdout(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// What a script in `tests/python` prints about a file or folder.
+pub fn python(script: &str, subject: &Path) -> Value {
+    let mut command = Command::new(provided("RUFOUS_TEST_PYTHON"));
+    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("python").join(script)).arg(subject);
+    serde_json::from_str(&stdout(&mut command)).unwrap()
+}
+
 /// One query under one setting, as `rufous export` gives it.
 pub struct Row {
     pub query: String,

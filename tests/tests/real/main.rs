@@ -7,5 +7,7 @@ mod demo_service;
 mod kolibri;
 mod meilisearch;
 mod opensearch;
+mod parquet;
+mod report;
 mod statistics;
 mod trec_eval;

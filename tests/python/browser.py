@@ -1,0 +1,43 @@
+"""A page in headless Chromium that can reach one address and nothing else."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import ConsoleMessage, Dialog, Page, Route, sync_playwright
+
+
+@contextmanager
+def watched_page(url: str) -> Iterator[tuple[Page, list[str]]]:
+    """Opens `url`. The list grows by each error, dialog and request for anything not under it."""
+    problems: list[str] = []
+
+    def on_request(route: Route) -> None:
+        if route.request.url.startswith(url):
+            route.continue_()
+        else:
+            problems.append(f"request: {route.request.url}")
+            route.abort()
+
+    def on_message(message: ConsoleMessage) -> None:
+        if message.type in ("error", "warning"):
+            problems.append(f"console: {message.text}")
+
+    def on_dialog(dialog: Dialog) -> None:
+        problems.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            # Routing sees the page's requests; this stops the browser's own too.
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        )
+        page = browser.new_page()
+        page.context.route("**/*", on_request)
+        page.on("console", on_message)
+        page.on("dialog", on_dialog)
+        page.on("pageerror", lambda error: problems.append(f"error: {error}"))
+        page.goto(url)
+        yield page, problems
+        browser.close()
