@@ -68,7 +68,7 @@ impl Search {
         pairs
     }
 
-    /// What `seen` suggests that the weighted mean score is at each of `settings`.
+    /// What `seen` suggests that the weighted mean score is at each of `settings`, but for noise.
     pub fn estimate(&self, seen: &[Observation], settings: &[u64]) -> Vec<f64> {
         if seen.is_empty() {
             return vec![0.0; settings.len()];
@@ -76,7 +76,10 @@ impl Search {
         let space = Space::new(&self.axes);
         let model = Model::fit(&space, &self.weights, seen, &mut Rng::new(self.seed, u64::MAX));
         let surface = model.expected_surface();
-        settings.iter().map(|setting| model.height(&surface, &model.probe(*setting))).collect()
+        settings
+            .iter()
+            .map(|setting| model.height(&surface, &model.smooth_probe(*setting)))
+            .collect()
     }
 }
 

@@ -150,11 +150,12 @@ impl<'a> Likeness<'a> {
         Place { setting, mixed: self.mixing.times(&stretched), stretched, categories }
     }
 
-    /// A blend of the Matérn covariances of order 1/2 and 3/2.
     pub fn between(&self, a: &Place, b: &Place) -> f64 {
-        if a.setting == b.setting {
-            return OWN_MEAN + 1.0 + self.noise();
-        }
+        self.but_for_noise(a, b) + if a.setting == b.setting { self.noise() } else { 0.0 }
+    }
+
+    /// A blend of the Matérn covariances of order 1/2 and 3/2.
+    pub fn but_for_noise(&self, a: &Place, b: &Place) -> f64 {
         let distance = a.distance(b);
         OWN_MEAN + (1.0 + self.smoothness() * distance) * libm::exp(-distance)
     }

@@ -193,9 +193,22 @@ impl<'a> Model<'a> {
     }
 
     pub fn probe(&self, setting: u64) -> Probe {
+        self.probe_by(Likeness::between, setting)
+    }
+
+    /// Leaves out the setting's own luck, which would make the winner look like a lone peak.
+    pub fn smooth_probe(&self, setting: u64) -> Probe {
+        self.probe_by(Likeness::but_for_noise, setting)
+    }
+
+    fn probe_by(
+        &self,
+        between: impl Fn(&Likeness<'a>, &Place, &Place) -> f64,
+        setting: u64,
+    ) -> Probe {
         let place = self.likeness.place(setting);
         let likeness =
-            self.tried.iter().map(|tried| self.likeness.between(tried, &place)).collect();
+            self.tried.iter().map(|tried| between(&self.likeness, tried, &place)).collect();
         Probe { likeness, terms: self.trend.terms(&place), place }
     }
 

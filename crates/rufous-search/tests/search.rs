@@ -80,17 +80,14 @@ fn many_scores_of_few_queries_find_a_narrow_peak() {
 }
 
 #[test]
-fn estimates_equal_what_was_measured_and_follow_the_rest() {
-    let search = adaptive(vec![numbers(20), numbers(20)], 30, 600);
+fn estimates_follow_the_scores_but_not_the_winners_luck() {
+    let search = adaptive(vec![numbers(20), numbers(20)], 30, 1200);
     let truth = |setting: u64| -(setting as f64 % 20.0 - 12.0).powi(2) / 100.0;
-    let seen = run(&search, Vec::new(), |pair| truth(pair.setting) + 0.1 * noise(pair));
-    let (best, mean) = winner(&search, &seen);
+    let seen = run(&search, Vec::new(), |pair| truth(pair.setting) + noise(pair) - 0.5);
+    let (best, measured) = winner(&search, &seen);
     let estimates = search.estimate(&seen, &[best, 3, 219]);
-    assert!((estimates[0] - mean).abs() < 1e-6);
-    assert!(
-        (estimates[1] - truth(3) - 0.05).abs() < 0.1
-            && (estimates[2] - truth(219) - 0.05).abs() < 0.1
-    );
+    assert!((estimates[0] - truth(best)).abs() < (measured - truth(best)) / 2.0);
+    assert!((estimates[1] - truth(3)).abs() < 0.2 && (estimates[2] - truth(219)).abs() < 0.2);
 }
 
 /// `run` checks the budget, and `winner` that a setting was measured in full.
@@ -117,7 +114,7 @@ fn any_job_ends_within_its_budget_with_a_measured_winner() {
             score,
         );
         let (best, mean) = winner(&search, &seen);
-        assert!((search.estimate(&seen, &[best])[0] - mean).abs() <= 1e-4 * scale, "seed {seed}");
+        assert!((search.estimate(&seen, &[best])[0] - mean).abs() <= 2.0 * scale, "seed {seed}");
     }
 }
 
