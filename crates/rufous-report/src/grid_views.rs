@@ -82,13 +82,14 @@ impl<'a> GridViews<'a> {
             .flat_map(move |(at, down)| axes[at + 1..].iter().map(move |across| (*down, *across)))
     }
 
+    fn numbers(&self, axis: usize) -> Option<Vec<f64>> {
+        self.grid.axes[axis].values.iter().map(|value| value.text.parse().ok()).collect()
+    }
+
     /// An axis's positions: in numeric order if its values are numbers, and thinned out to `most`.
     fn positions(&self, axis: usize, most: usize) -> Vec<usize> {
-        let values = &self.grid.axes[axis].values;
-        let mut order: Vec<_> = (0..values.len()).collect();
-        if let Some(numbers) =
-            values.iter().map(|value| value.text.parse().ok()).collect::<Option<Vec<f64>>>()
-        {
+        let mut order: Vec<_> = (0..self.grid.axes[axis].values.len()).collect();
+        if let Some(numbers) = self.numbers(axis) {
             order.sort_by(|a, b| numbers[*a].total_cmp(&numbers[*b]));
         }
         let centre = self.grid.position(self.centre, axis);
@@ -121,13 +122,17 @@ impl<'a> GridViews<'a> {
             if let Some(baseline) = baseline {
                 plot.line("baseline", [0.0, last].into_iter().map(|x| (x, baseline)));
             }
-            plot.line("curve", (0..settings.len()).map(point));
+            // Nothing lies between two categories.
+            let is_line = self.numbers(*axis).is_some();
+            if is_line {
+                plot.line("curve", (0..settings.len()).map(point));
+            }
             spread(settings.len(), 6)
                 .for_each(|at| plot.tick(at as f64, &self.grid.value(settings[at], *axis).text));
             for (at, setting) in settings
                 .iter()
                 .enumerate()
-                .filter(|(_, setting)| settings.len() <= 25 || **setting == self.centre)
+                .filter(|(_, setting)| !is_line || settings.len() <= 25 || **setting == self.centre)
             {
                 plot.dot(
                     if *setting == self.centre { "best" } else { "dot" },

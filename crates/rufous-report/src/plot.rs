@@ -48,7 +48,10 @@ impl Plot {
     }
 
     pub fn tick(&mut self, x: f64, label: &str) {
-        let short: String = label.chars().take(9).collect();
+        let short = match label.chars().nth(8) {
+            Some(_) => label.chars().take(7).chain(['…']).collect(),
+            None => label.to_owned(),
+        };
         self.marks += &format!(
             "<text x={:.1} y=194 text-anchor=middle>{}</text>",
             self.place((x, 0.0)).0,
