@@ -1,0 +1,193 @@
+"""What Rufous costs in CPU and memory beside other clients, as Markdown tables."""
+
+import argparse
+import json
+import math
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Cost, measure
+from solr import PRODUCTS, product_id, serving, words
+
+HERE = Path(__file__).parent
+BUILT = Path(os.environ["BUILT"]).resolve()
+RUFOUS = BUILT / "rufous"
+METRICS = ["nDCG@10", "P@10", "RR", "AP"]
+CONCURRENCY = 32
+
+
+def write_job(folder: Path, url: str, hits: int, queries: int, settings: int) -> Path:
+    rng = random.Random(0)
+    texts = "".join(f"q{query}\t{words(rng, 2)} {query}\n" for query in range(queries))
+    (folder / "queries.tsv").write_text("id\ttext\n" + texts)
+    with (folder / "qrels.txt").open("w") as qrels:
+        for query in range(queries):
+            for number in rng.sample(range(PRODUCTS), 50):
+                print(
+                    f"q{query} 0 {product_id(number)} {rng.randint(0, 3)}", file=qrels
+                )
+    job = {
+        "jobName": "cost",
+        "url": url,
+        "engine": "solr",
+        "queries": str(folder / "queries.tsv"),
+        "judgements": str(folder / "qrels.txt"),
+        "params": {
+            "q": "{{query}}",
+            "tie": "{{tie}}",
+            "defType": "edismax",
+            "qf": "title^3 description",
+            "fl": "*,score",
+            "rows": hits,
+        },
+        "grid": {"tie": list(range(settings))},
+        "baseline": {"tie": 0},
+        "metrics": METRICS,
+        "limits": {"concurrency": CONCURRENCY},
+    }
+    (folder / "job.json").write_text(json.dumps(job))
+    return folder / "job.json"
+
+
+def run_job(job: Path, requests: int) -> Cost:
+    shutil.rmtree(job.parent / "out", ignore_errors=True)
+    cost = measure(RUFOUS, "run", job, "--out", job.parent / "out", "--json")
+    report = json.loads(cost.output)
+    assert report["requests"] == report["scored"] == requests, report
+    return cost
+
+
+def best_of(folder: Path) -> tuple[float, Cost]:
+    cost = measure(RUFOUS, "best", folder / "out", "--json")
+    return json.loads(cost.output)["best"]["value"], cost
+
+
+def one_turn(folder: Path, url: str, hits: int) -> dict[str, tuple[float, float]]:
+    """Each client's CPU seconds for a request, and its megabytes."""
+    queries, settings = 500, 400
+    job, requests = write_job(folder, url, hits, queries, settings), queries * settings
+    search = f"{url}?q=oak+desk&defType=edismax&qf=title%5E3+description&fl=*%2Cscore&rows={hits}"
+    wrk = measure("wrk", "-t1", f"-c{CONCURRENCY}", "-d3s", search)
+    costs = {
+        "bare reqwest": measure(BUILT / "bare-requests", search, requests, CONCURRENCY),
+        "`rufous run`": run_job(job, requests),
+        "Python script": measure(
+            sys.executable, HERE / "user_script.py", job, folder / "out.jsonl"
+        ),
+    }
+    assert math.isclose(best_of(folder)[0], float(costs["Python script"].output))
+    by_wrk = int(re.findall(r"(\d+) requests in", wrk.output)[0])
+    others = {
+        name: (cost.cpu_seconds / requests, cost.megabytes)
+        for name, cost in costs.items()
+    }
+    return {"wrk": (wrk.cpu_seconds / by_wrk, wrk.megabytes)} | others
+
+
+def compare_requests(folder: Path, turns: int) -> None:
+    print(
+        "| Response | Client | Requests per CPU-second | µs each | Against the script | Peak MB |"
+    )
+    print("|---|---|---|---|---|---|")
+    for hits in [10, 100]:
+        with serving(folder, hits) as url:
+            results = [one_turn(folder, url, hits) for _ in range(turns)]
+        size = f"{hits} hits, {(folder / '0').stat().st_size / 1000:.0f} KB"
+        medians = {
+            name: sorted(turn[name] for turn in results)[turns // 2]
+            for name in results[0]
+        }
+        for name, (cpu, megabytes) in medians.items():
+            ratio = medians["Python script"][0] / cpu
+            print(
+                f"| {size} | {name} | {1 / cpu:,.0f} | {cpu * 1e6:.1f} | {ratio:.1f} | {megabytes:.0f} |",
+                flush=True,
+            )
+
+
+def compare_scale(folder: Path, _turns: int) -> None:
+    print(
+        "| Queries × settings | Command | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|"
+    )
+    with serving(folder, 10) as url:
+        for queries in [500, 5000]:
+            costs = {
+                "run": run_job(
+                    write_job(folder, url, 10, queries, 2000), queries * 2000
+                ),
+                "best": best_of(folder)[1],
+                "export": measure(
+                    RUFOUS, "export", folder / "out", stdout=subprocess.DEVNULL
+                ),
+            }
+            for name, cost in costs.items():
+                figures = f"{cost.seconds:.1f} | {cost.cpu_seconds:.1f} | {cost.megabytes:.0f}"
+                print(f"| {queries:,} × 2,000 | `{name}` | {figures} |", flush=True)
+
+
+def compare_judgements(folder: Path, turns: int) -> None:
+    rng, qrels, run = random.Random(0), folder / "qrels.txt", folder / "run.txt"
+    with qrels.open("w") as judged, run.open("w") as ranked:
+        for query in range(10_000):
+            docs = [product_id(number) for number in rng.sample(range(1_000_000), 150)]
+            judged.writelines(
+                f"q{query} 0 {doc} {rng.randint(0, 3)}\n" for doc in docs[:100]
+            )
+            hits = enumerate(rng.sample(docs, 100), start=1)
+            ranked.writelines(
+                f"q{query} Q0 {doc} {rank} {100 / rank:.4f} run\n" for rank, doc in hits
+            )
+    flags = [word for metric in METRICS for word in ["--metric", metric]]
+    commands: dict[str, list[object]] = {
+        "pytrec_eval": [sys.executable, HERE / "user_scoring.py", qrels, run],
+        "`rufous score`": [RUFOUS, "score", qrels, run, *flags, "--json"],
+    }
+    results = [
+        [measure(*command) for command in commands.values()] for _ in range(turns)
+    ]
+    theirs, ours = (
+        sorted(costs, key=lambda cost: cost.cpu_seconds)[turns // 2]
+        for costs in zip(*results)
+    )
+    assert math.isclose(
+        float(theirs.output), json.loads(ours.output)["mean"]["nDCG@10"]
+    )
+    print(
+        "| A million judgements and hits | Seconds | CPU seconds | Against pytrec_eval | Peak MB |\n|---|---|---|---|---|"
+    )
+    for name, cost in zip(commands, [theirs, ours]):
+        ratio = theirs.cpu_seconds / cost.cpu_seconds
+        print(
+            f"| {name} | {cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {ratio:.1f} | {cost.megabytes:.0f} |"
+        )
+
+
+PARTS: dict[str, Callable[[Path, int], None]] = {
+    "requests": compare_requests,
+    "scale": compare_scale,
+    "judgements": compare_judgements,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tests/benches/cost", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--turns", type=int, default=3, help="the median of this many is shown"
+    )
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(folder), arguments.turns)
+        print()
+
+
+if __name__ == "__main__":
+    main()
