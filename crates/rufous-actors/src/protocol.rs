@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rufous_job::{Element, Secrets};
-use rufous_store::{PartRef, RoundKind, Row, Tally, Work};
+use rufous_store::{PartRef, RoundKind, Row, Stages, Tally, Work};
 use serde::{Deserialize, Serialize};
 
 /// A job, for as long as one JobManager runs it.
@@ -106,6 +106,7 @@ pub(crate) struct Counts {
     pub sent: u64,
     pub repeats: u64,
     pub restarts: u64,
+    pub stages: Stages,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

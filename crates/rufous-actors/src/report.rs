@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use rufous_analysis::{Leaderboard, ResultRow};
+use rufous_analysis::{Leaderboard, ResultRow, Timings};
 use rufous_store::{FailureCount, Run, Status};
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +71,8 @@ pub struct JobReport {
     pub restarts: u64,
     /// Running time.
     pub seconds: f64,
+    /// Where the time went, once the job has ended. Its settings are the leaderboard's and the slowest.
+    pub timings: Option<Timings>,
     /// The failed elements, by reason.
     pub failures: BTreeMap<String, FailureCount>,
     /// What the user should look at.

@@ -194,6 +194,14 @@ impl<'a> Contest<'a> {
     }
 }
 
+impl Leaderboard {
+    /// The indexes of the settings that it shows.
+    #[doc(hidden)]
+    pub fn shown_settings(&self) -> Vec<u64> {
+        self.top.iter().chain(&self.baseline).map(|standing| standing.setting).collect()
+    }
+}
+
 pub(crate) fn params(plan: &Plan, setting: u64) -> Map<String, Value> {
     plan.grid.params(setting).map(|(name, value)| (name.to_owned(), value.into())).collect()
 }

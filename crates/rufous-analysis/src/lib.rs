@@ -15,6 +15,7 @@ mod rescore;
 mod rounds;
 mod scoring;
 mod search;
+mod timings;
 mod unjudged;
 mod verdict;
 
@@ -30,5 +31,6 @@ pub use rescore::{Changes, Rescored, rescore};
 pub use rounds::{Next, first_round, known_good, next_round, retry_failed};
 pub use scoring::{CustomMetric, Hits, Plugins, RowScorer, stored_judgements};
 pub use search::Observed;
+pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timings};
 pub use unjudged::{UnjudgedPair, unjudged_pairs, write_unjudged};
 pub use verdict::{AxisEffect, Gain, SearchSummary, Verdict, decide};

@@ -50,15 +50,15 @@ pub struct QueryChange {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Latency {
+struct MeanLatency {
     millis: f64,
     answers: f64,
 }
 
-impl Latency {
+impl MeanLatency {
     fn add(&mut self, row: &Row) {
-        if let Some(fetched) = &row.fetched {
-            self.millis += fetched.took_micros as f64 / 1000.0;
+        if let Some(latency) = row.latency {
+            self.millis += f64::from(latency.micros) / 1000.0;
             self.answers += 1.0;
         }
     }
@@ -82,9 +82,9 @@ async fn of_grid(run: &Run, target: usize, top: usize) -> Result<Overview, Analy
     let (plan, (board, tally)) = (&run.plan, decide(run, target, top).await?);
     let best = board.best.as_ref().map(|best| best.setting);
     let settings = if board.settings == plan.grid.settings() { board.settings as usize } else { 0 };
-    let (mut sums, mut latencies) = (vec![0.0; settings], vec![Latency::default(); settings]);
+    let (mut sums, mut latencies) = (vec![0.0; settings], vec![MeanLatency::default(); settings]);
     let (mut total, mut changes) = (0.0, Vec::new());
-    let mut scan = run.scan(Detail::Rankings);
+    let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
         let Some(values) = target_scores(plan, target, &rows).filter(|_| settings > 0) else {
             continue;
@@ -120,8 +120,8 @@ async fn of_search(
     let Searched { board, tally, merits, steering, complete, model } =
         searched::decide(run, search, target, top).await?;
     let mut latencies: BTreeMap<_, _> =
-        complete.iter().map(|setting| (*setting, Latency::default())).collect();
-    let mut scan = run.scan(Detail::Rankings);
+        complete.iter().map(|setting| (*setting, MeanLatency::default())).collect();
+    let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
         for row in rows.iter().filter(|row| picks(plan, row.element.query, target)) {
             latencies.entry(row.element.setting).and_modify(|latency| latency.add(row));

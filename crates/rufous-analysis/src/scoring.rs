@@ -112,6 +112,7 @@ impl RowScorer {
             failure: None,
             scores,
             tag_length: tagged.map(|length| length as u32),
+            latency: Some(fetched.latency()),
             fetched: Some(fetched.clone()),
         }
     }

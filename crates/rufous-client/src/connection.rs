@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -36,6 +36,13 @@ impl Default for ConnectionOptions {
     fn default() -> Self {
         Self { ca_pem: None, basic_auth: None, timeout: Duration::from_secs(10) }
     }
+}
+
+/// When an exchange got how far.
+#[derive(Debug, Default)]
+pub struct Laps {
+    pub has_headers: Option<Instant>,
+    pub has_body: Option<Instant>,
 }
 
 /// Clones share the pool.
@@ -118,11 +125,22 @@ impl Connection {
         request: &Request,
         reader: &ResponseReader,
     ) -> Result<Ranking, FetchError> {
+        self.fetch_timed(request, reader, &mut Laps::default()).await
+    }
+
+    pub async fn fetch_timed(
+        &self,
+        request: &Request,
+        reader: &ResponseReader,
+        laps: &mut Laps,
+    ) -> Result<Ranking, FetchError> {
         let timeout = self.0.timeout;
-        tokio::time::timeout(timeout, self.0.exchange(request, reader)).await.unwrap_or_else(|_| {
-            Err(Failure::new(reason::TIMEOUT, format!("no complete answer within {timeout:?}"))
-                .with(Verdict::Retry))
-        })
+        tokio::time::timeout(timeout, self.0.exchange(request, reader, laps)).await.unwrap_or_else(
+            |_| {
+                Err(Failure::new(reason::TIMEOUT, format!("no complete answer within {timeout:?}"))
+                    .with(Verdict::Retry))
+            },
+        )
     }
 }
 
@@ -131,10 +149,12 @@ impl Pool {
         &self,
         request: &Request,
         reader: &ResponseReader,
+        laps: &mut Laps,
     ) -> Result<Ranking, FetchError> {
         let mut response = self.send(request).await?;
+        laps.has_headers = Some(Instant::now());
         let outcome = match response.status().is_success() {
-            true => self.read_ranking(&mut response, request, reader).await,
+            true => self.read_ranking(&mut response, request, reader, laps).await,
             false => Err(self.read_refusal(&mut response, request).await),
         };
         outcome.map_err(|error| match retry_after(response.headers()) {
@@ -183,11 +203,13 @@ impl Pool {
         response: &mut Response,
         request: &Request,
         reader: &ResponseReader,
+        laps: &mut Laps,
     ) -> Result<Ranking, FetchError> {
         if response.content_length().is_some_and(|length| length > MOST_RESPONSE_BYTES as u64) {
             return Err(Failure::too_large().into());
         }
         let body = read_body(response, MOST_RESPONSE_BYTES).await.map_err(transport_error)?;
+        laps.has_body = Some(Instant::now());
         reader.read_with_verdict(&body).map_err(|mut error| {
             if error.failure.reason == reason::NOT_JSON && !body.is_empty() {
                 let start = &body[..body.len().min(MOST_ERROR_BYTES)];

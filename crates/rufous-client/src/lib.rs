@@ -6,7 +6,7 @@ mod failure;
 mod ranking;
 mod reader;
 
-pub use connection::{Connection, ConnectionOptions, LONGEST_RETRY_AFTER};
+pub use connection::{Connection, ConnectionOptions, LONGEST_RETRY_AFTER, Laps};
 pub use failure::{Failure, FetchError, Verdict, reason};
 pub use ranking::{Ranking, Selected};
 pub use reader::ResponseReader;

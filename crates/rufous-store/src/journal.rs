@@ -11,7 +11,7 @@ use rufous_job::{Element, Plan};
 use serde::{Deserialize, Serialize};
 
 use crate::store::versioned_json;
-use crate::{PartRef, Run, StoreError, Tally};
+use crate::{PartRef, Run, StoreError, Tally, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -151,15 +151,6 @@ impl std::fmt::Display for Status {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
-}
-
-/// What the run has spent so far.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    pub requests: u64,
-    pub repeats: u64,
-    pub running_millis: u64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -11,15 +11,15 @@ mod run;
 mod scan;
 mod store;
 mod tally;
+mod usage;
 
 pub use claim::Claim;
 pub use error::StoreError;
-pub use journal::{
-    Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Usage, Work,
-};
+pub use journal::{Commit, Ending, History, Journal, Record, Round, RoundKind, Status, Work};
 pub use manifest::{Origin, ResultFolder};
-pub use part::{Failed, Fetched, PartRef, Row};
+pub use part::{Failed, Fetched, Latency, PartRef, Row};
 pub use run::Run;
 pub use scan::{Detail, Scan};
 pub use store::Store;
 pub use tally::{FailureCount, MetricTally, Tally};
+pub use usage::{Stages, Usage};

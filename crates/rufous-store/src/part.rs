@@ -26,6 +26,9 @@ pub struct Row {
     pub scores: Vec<Score>,
     /// The length of the list that a tagger looks at.
     pub tag_length: Option<u32>,
+    /// Absent for a failed element. Unlike `fetched`, it is read along with the scores.
+    #[serde(skip)]
+    pub latency: Option<Latency>,
     /// Absent for a failed element, and where only scores were read. It never travels.
     #[serde(skip)]
     pub fetched: Option<Arc<Fetched>>,
@@ -55,6 +58,22 @@ pub struct Fetched {
     pub replica: usize,
 }
 
+/// How long an answer took, and from which replica.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Latency {
+    pub micros: u32,
+    pub replica: u32,
+}
+
+impl Fetched {
+    pub fn latency(&self) -> Latency {
+        Latency {
+            micros: self.took_micros.try_into().unwrap_or(u32::MAX),
+            replica: self.replica as u32,
+        }
+    }
+}
+
 /// Where a part is, and enough about it to know when to read it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -77,6 +96,9 @@ struct Scores {
     unscored: Vec<u8>,
     failures: Vec<(usize, Failed)>,
     tag_lengths: Vec<(usize, u32)>,
+    /// For each row that did not fail, two u32: microseconds and the replica.
+    #[serde(default, with = "serde_bytes")]
+    latencies: Vec<u8>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -88,7 +110,14 @@ struct Rankings {
 impl Row {
     pub fn failed(element: Element, metrics: usize, failure: Failed) -> Self {
         let scores = vec![Err(Unscored::REQUEST_FAILED); metrics];
-        Self { element, failure: Some(failure), scores, tag_length: None, fetched: None }
+        Self {
+            element,
+            failure: Some(failure),
+            scores,
+            tag_length: None,
+            latency: None,
+            fetched: None,
+        }
     }
 }
 
@@ -106,6 +135,10 @@ impl Run {
                 .extend(row.scores.iter().map(|score| score.err().unwrap_or_default().bits()));
             scores.failures.extend(row.failure.clone().map(|failure| (index, failure)));
             scores.tag_lengths.extend(row.tag_length.map(|length| (index, length)));
+            if let Some(Latency { micros, replica }) = row.fetched.as_deref().map(Fetched::latency)
+            {
+                scores.latencies.extend([micros, replica].map(u32::to_le_bytes).as_flattened());
+            }
             rankings.of_row.push(row.fetched.as_ref().map(|fetched| {
                 *by_request.entry((fetched.request, Arc::as_ptr(fetched) as usize)).or_insert_with(
                     || {
@@ -169,13 +202,25 @@ impl Run {
                 && (element.query as usize) < queries
                 && element.setting < settings)
                 .then_some(())?;
-            rows.push(Row { element, failure: None, scores, tag_length: None, fetched: None });
+            rows.push(Row {
+                element,
+                failure: None,
+                scores,
+                tag_length: None,
+                latency: None,
+                fetched: None,
+            });
         }
         for (index, failure) in scores.failures {
             rows.get_mut(index)?.failure = Some(failure);
         }
         for (index, length) in scores.tag_lengths {
             rows.get_mut(index)?.tag_length = Some(length);
+        }
+        let answered = rows.iter_mut().filter(|row| row.failure.is_none());
+        for (row, pair) in answered.zip(scores.latencies.as_chunks().0.as_chunks().0) {
+            let [micros, replica] = pair.map(u32::from_le_bytes);
+            row.latency = Some(Latency { micros, replica });
         }
         if detail == Detail::Rankings {
             let rankings: Rankings = read_section(&mut sections)?;

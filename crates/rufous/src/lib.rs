@@ -29,7 +29,8 @@ pub use rufous_actors::{
     Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, WorkerNode, messages,
 };
 pub use rufous_analysis::{
-    AxisEffect, CustomMetric, Gain, Hits, Leaderboard, ResultRow, SearchSummary, Standing, Verdict,
+    AxisEffect, ConnectionLatency, CustomMetric, Gain, Hits, Leaderboard, Percentiles, ResultRow,
+    SearchSummary, SettingLatency, Standing, Timings, Verdict,
 };
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};

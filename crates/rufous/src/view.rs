@@ -3,8 +3,11 @@
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use rufous::{Gain, JobReport, Leaderboard, SearchSummary, Standing, Verdict};
+use rufous::{
+    ConnectionLatency, Gain, JobReport, Leaderboard, SearchSummary, Standing, Timings, Verdict,
+};
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
@@ -57,10 +60,13 @@ pub fn table(rows: &[Vec<String>], out: &mut impl Write) -> io::Result<()> {
 }
 
 fn setting(standing: &Standing) -> String {
-    let params = standing
-        .params
-        .iter()
-        .map(|(name, value)| format!("{name}={}", value.as_str().unwrap_or_default()));
+    params(&standing.params)
+}
+
+/// `title=2 body=1`
+pub fn params(params: &Map<String, Value>) -> String {
+    let params =
+        params.iter().map(|(name, value)| format!("{name}={}", value.as_str().unwrap_or_default()));
     printable(&params.collect::<Vec<_>>().join(" "))
 }
 
@@ -239,6 +245,18 @@ fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::
     verdict.warnings.iter().try_for_each(|warning| writeln!(out, "Mind: {}", printable(warning)))
 }
 
+/// What the mean request spent in each stage.
+pub fn stages(timings: &Timings, requests: u64, out: &mut impl Write) -> io::Result<()> {
+    if requests == 0 {
+        return Ok(());
+    }
+    let stages = timings.stages.iter().map(|(name, seconds)| {
+        let each = seconds.as_f64().unwrap_or_default() / requests as f64;
+        format!("{name} {:.1?}", std::time::Duration::from_secs_f64(each))
+    });
+    writeln!(out, "Time for each request: {}", stages.collect::<Vec<_>>().join(", "))
+}
+
 pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
     if let Some(board) = &report.leaderboard {
         leaderboard(board, out)?;
@@ -270,6 +288,16 @@ pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
             HumanCount(search.budget),
             percentage(spent as f64 / search.grid_requests)
         )?;
+    }
+    if let Some(timings) = &report.timings {
+        stages(timings, report.requests, out)?;
+        for ConnectionLatency { address, latency, .. } in &timings.connections {
+            let (median, tail) = (latency.p50, latency.p99);
+            writeln!(
+                out,
+                "Latency of {address}: median {median:.1} ms, 99th percentile {tail:.1} ms"
+            )?;
+        }
     }
     for (reason, failure) in &report.failures {
         writeln!(

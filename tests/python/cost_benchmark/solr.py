@@ -11,8 +11,9 @@ from pathlib import Path
 
 RESPONSES = 250
 PRODUCTS = 400
-WORDS = """oak walnut steel glass linen wool desk chair shelf lamp table sofa with and for the
-compact folding adjustable modern rustic drawer storage office kitchen café outdoor""".split()
+VOCABULARY = """oak walnut steel glass linen wool desk chair shelf lamp table sofa with and for the
+compact folding adjustable modern rustic drawer storage office kitchen café outdoor"""
+WORDS = VOCABULARY.split()
 
 
 def product_id(number: int) -> str:

@@ -11,4 +11,5 @@ mod requests;
 mod results;
 mod resume;
 mod search;
+mod timings;
 mod verdict;

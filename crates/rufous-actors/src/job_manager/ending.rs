@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rufous_analysis::{AnalysisError, decide, drift_warnings, result_row, wrap_up};
+use rufous_analysis::{AnalysisError, decide, drift_warnings, result_row, timings, wrap_up};
 use rufous_job::{Formula, Plan};
 use rufous_metrics::{Judgements, Scorer};
 use rufous_store::{Ending, Record, Run, Status, StoreError};
@@ -115,6 +115,7 @@ pub(super) async fn sum_up(
             (tally.count, Some(tally.mean), Some(tally.min), Some(tally.max));
     }
     report.failures = tally.failures;
+    report.timings = Some(timings(run, LEADERS, &board.shown_settings()).await?);
     if ending.status.is_finished() {
         ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
         report.elements = report.scored + report.failed;

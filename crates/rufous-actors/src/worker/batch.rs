@@ -9,9 +9,10 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use rufous_client::Ranking;
 use rufous_job::{Element, Request, RequestHash};
 use rufous_metrics::Scratch;
-use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, StoreError, Tally};
+use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, Stages, StoreError, Tally};
 
 use super::context::JobContext;
+use super::nanos;
 use super::router::{Order, RouterMessage};
 use crate::protocol::{Assignment, Counts, FromWorker, Outcome, Report};
 
@@ -47,6 +48,8 @@ pub(super) struct Answers {
     pub repeats: u64,
     pub restarts: u64,
     pub busy: Duration,
+    /// Waiting, reading and parsing.
+    pub stages: Stages,
 }
 
 pub(super) struct State {
@@ -165,6 +168,7 @@ impl BatchActor {
             state.salvaged = state.rows.len();
             state.counts.done = state.rows.len() as u64;
         }
+        let start = Instant::now();
         let done: HashSet<Element> = state.rows.iter().map(|row| row.element).collect();
         let mut requests: Vec<(Request, Option<usize>)> = Vec::new();
         let mut by_hash: HashMap<RequestHash, usize> = HashMap::default();
@@ -188,6 +192,7 @@ impl BatchActor {
                 }
             }
         }
+        state.counts.stages.build = nanos(start.elapsed());
         let is_patient = !kind.is_preflight();
         _ = self.router.cast(RouterMessage::Fetch(Order {
             attempt: *attempt,
@@ -201,6 +206,7 @@ impl BatchActor {
 
     fn score(&self, news: Answers, state: &mut State) {
         let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let start = Instant::now();
         state.answered += news.answers.len();
         for (index, answer) in news.answers {
             let (request, elements) = &state.requests[index];
@@ -225,7 +231,9 @@ impl BatchActor {
         }
         let repeats =
             if self.assignment.kind == RoundKind::Retry { news.sent } else { news.repeats };
+        let Stages { build, score, .. } = state.counts.stages;
         state.counts = Counts {
+            stages: Stages { build, score: score + nanos(start.elapsed()), ..news.stages },
             done: state.rows.len() as u64,
             sent: news.sent,
             repeats,
@@ -248,15 +256,18 @@ impl BatchActor {
     }
 
     async fn write(&self, state: &mut State) -> Result<PartRef, StoreError> {
+        let start = Instant::now();
         state.rows.sort_by_key(|row| row.element);
         let name = self.assignment.attempt.part_name(self.job.epoch);
+        let mut written = self.job.run.write_part(&name, &state.rows).await;
         // The rows cost requests, so a store that stumbles gets a few more tries.
         for tries in 1..WRITE_TRIES {
-            match self.job.run.write_part(&name, &state.rows).await {
-                Ok(part) => return Ok(part),
-                Err(_) => tokio::time::sleep(Duration::from_millis(250) * tries).await,
+            if written.is_err() {
+                tokio::time::sleep(Duration::from_millis(250) * tries).await;
+                written = self.job.run.write_part(&name, &state.rows).await;
             }
         }
-        self.job.run.write_part(&name, &state.rows).await
+        state.counts.stages.write = nanos(start.elapsed());
+        written
     }
 }

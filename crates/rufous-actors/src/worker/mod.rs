@@ -283,3 +283,7 @@ impl State {
         }
     }
 }
+
+fn nanos(time: std::time::Duration) -> u64 {
+    time.as_nanos() as u64
+}

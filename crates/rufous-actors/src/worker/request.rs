@@ -4,9 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ractor::{Actor, ActorProcessingErr, ActorRef};
+use rufous_client::Laps;
 use rufous_job::Request;
+use rufous_store::Stages;
 
 use super::context::JobContext;
+use super::nanos;
 use super::router::RouterMessage;
 
 pub(super) struct RequestActor {
@@ -39,16 +42,24 @@ impl Actor for RequestActor {
         while !self.job.lease.is_valid() {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        let start = Instant::now();
-        let mut answer =
-            self.job.connections[self.connection].pool.fetch(&request, &self.job.reader).await;
+        let (start, mut laps) = (Instant::now(), Laps::default());
+        let mut answer = self.job.connections[self.connection]
+            .pool
+            .fetch_timed(&request, &self.job.reader, &mut laps)
+            .await;
+        let end = Instant::now();
+        let (has_headers, has_body) =
+            (laps.has_headers.unwrap_or(end), laps.has_body.unwrap_or(end));
+        let [wait, read, parse] =
+            [has_headers - start, has_body - has_headers, end - has_body].map(nanos);
         if let Err(error) = &mut answer {
             error.failure.detail = self.job.secrets.redact(&error.failure.detail);
         }
         _ = self.router.cast(RouterMessage::Answer {
             from: myself.get_id(),
             answer,
-            took: start.elapsed(),
+            took: has_body - start,
+            stages: Stages { wait, read, parse, ..Stages::default() },
         });
         Ok(())
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use rufous_client::{FetchError, Ranking, Verdict};
 use rufous_job::{Element, Request};
-use rufous_store::Failed;
+use rufous_store::{Failed, Stages};
 
 use super::batch::{Answer, Answers, BatchMessage};
 use super::context::JobContext;
@@ -37,6 +37,7 @@ pub(super) enum RouterMessage {
         from: ActorId,
         answer: Result<Ranking, FetchError>,
         took: Duration,
+        stages: Stages,
     },
     Wake,
     Tick,
@@ -166,7 +167,9 @@ impl Actor for Router {
                 state.dispatcher.grant(&shares);
                 state.unconfirmed_grant = Some(serial);
             }
-            RouterMessage::Answer { from, answer, took } => state.land(from, answer, took, now),
+            RouterMessage::Answer { from, answer, took, stages } => {
+                state.land(from, answer, took, stages, now)
+            }
             RouterMessage::Wake => state.wake = None,
             RouterMessage::Tick => {
                 for batch in state.batches.values_mut().filter(|batch| batch.unanswered > 0) {
@@ -303,6 +306,7 @@ impl State {
         from: ActorId,
         answer: Result<Ranking, FetchError>,
         took: Duration,
+        stages: Stages,
         now: Instant,
     ) {
         let Some(Flight { actor, connection, item }) = self.flights.remove(&from) else { return };
@@ -312,6 +316,7 @@ impl State {
         };
         batch.run_clock(now);
         batch.in_flight -= 1;
+        batch.news.stages += stages;
         match answer {
             Ok(ranking) => {
                 self.dispatcher.succeed(connection, &item);

@@ -17,6 +17,7 @@ mod run_remote;
 mod score;
 mod scoring_flags;
 mod setting;
+mod timings;
 mod unjudged;
 
 use crate::Failure;
@@ -51,6 +52,8 @@ pub enum Command {
     Rescore(rescore::Args),
     /// Lists the unjudged documents that are most worth labelling next, as CSV
     Unjudged(unjudged::Args),
+    /// Shows where a run's time went, and the latency of each connection and setting
+    Timings(timings::Args),
     /// Runs one of Kolibri's aggregations or analyses over result files
     Exec(exec::Args),
     /// Scores a TREC run file
@@ -75,6 +78,7 @@ impl Command {
             Self::Export(args) => export::run(&args).await,
             Self::Rescore(args) => rescore::run(&args).await,
             Self::Unjudged(args) => unjudged::run(&args).await,
+            Self::Timings(args) => timings::run(&args).await,
             Self::Exec(args) => exec::run(&args).await,
             Self::Node(args) => node::run(args).await,
             Self::Jobs(args) => jobs::run(&args).await,
