@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use rufous_job::{InputError, decode};
+use rufous_job::{InputError, MAX_INPUT_BYTES, decode, read_limited};
 use serde_json::{Map, Value};
 
 /// Documents with an id and any number of text fields.
@@ -26,7 +26,7 @@ impl Collection {
     pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = folder.as_ref().join("corpus.jsonl");
         let file = path.display().to_string();
-        let bytes = std::fs::read(&path).map_err(|error| {
+        let bytes = read_limited(&path, MAX_INPUT_BYTES).map_err(|error| {
             InputError::new(&file, format!("cannot read it: {error}"))
                 .fix("name a folder in BEIR's layout, which holds corpus.jsonl")
         })?;

@@ -14,6 +14,8 @@ use crate::{
 pub const MAX_JOB_FILE_BYTES: u64 = 16 << 20;
 /// The most elements that a job may ask for.
 pub const MAX_ELEMENTS: u64 = 1_000_000_000;
+/// The most settings of a whole grid. Results hold one query's rows at a time, and a sum for each setting.
+const MAX_SETTINGS: u64 = 5_000_000;
 
 /// What the command line may change about a job.
 #[derive(Debug, Clone, Default)]
@@ -130,14 +132,19 @@ fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
 fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
     let settings: f64 = plan.grid.axes.iter().map(|axis| axis.values.len() as f64).product();
     let queries = plan.queries.len();
-    if plan.search.is_none() && settings * queries as f64 > MAX_ELEMENTS as f64 {
-        let problem = format!(
+    let problem = if plan.search.is_some() {
+        return Ok(());
+    } else if settings * queries as f64 > MAX_ELEMENTS as f64 {
+        format!(
             "{queries} queries under {settings:.0} settings make more than {MAX_ELEMENTS} requests"
-        );
-        let fix = "give the axes fewer values, or try a part of them: search: { strategy: \"adaptive\", budget: 10000 }";
-        return Err(root.error(problem).fix(fix));
-    }
-    Ok(())
+        )
+    } else if settings > MAX_SETTINGS as f64 {
+        format!("the grid has {settings:.0} settings, and a whole grid's limit is {MAX_SETTINGS}")
+    } else {
+        return Ok(());
+    };
+    let fix = "give the axes fewer values, or try a part of them: search: { strategy: \"adaptive\", budget: 10000 }";
+    Err(root.error(problem).fix(fix))
 }
 
 fn check_judged(

@@ -71,7 +71,7 @@ def best_of(folder: Path) -> tuple[float, Cost]:
 
 def one_turn(folder: Path, url: str, hits: int) -> dict[str, tuple[float, float]]:
     """Each client's CPU seconds for a request, and its megabytes."""
-    queries, settings = 500, 400
+    queries, settings = 500, 200
     job, requests = write_job(folder, url, hits, queries, settings), queries * settings
     search = f"{url}?q=oak+desk&defType=edismax&qf=title%5E3+description&fl=*%2Cscore&rows={hits}"
     wrk = measure("wrk", "-t1", f"-c{CONCURRENCY}", "-d3s", search)

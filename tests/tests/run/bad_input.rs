@@ -25,6 +25,10 @@ fn each_mistake_is_named() {
             json!({ "grid": { "w": wide, "v": wide }, "form": { "v": "{{v}}" } }),
             "more than 1000000000 requests",
         ),
+        (
+            json!({ "grid": { "w": wide, "v": Vec::from_iter(0..60) }, "form": { "v": "{{v}}" } }),
+            "a whole grid's limit is 5000000",
+        ),
         (json!({ "params": { "q": "{{qeury}}" } }), "did you mean `query`?"),
         (json!({ "params": { "w": "{{w}}" } }), "does not hold the query"),
         (json!({ "params": { "q": "{{query|json}}" } }), "is not JSON"),

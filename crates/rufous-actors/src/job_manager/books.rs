@@ -18,7 +18,7 @@ impl State {
         self.run.history.rounds.last().map(|round| round.kind)
     }
 
-    /// Commits that arrive while one is being written share the next write.
+    /// Commits share a write to the journal: the next tick's, or that at the round's end.
     pub(super) fn commit(&mut self, myself: &ActorRef<JobMessage>, commit: Commit, rows: Vec<Row>) {
         let kind = self.run.history.kind_of(&commit);
         self.progress.commit(kind, &commit);
@@ -28,7 +28,9 @@ impl State {
             self.rows
                 .extend(rows.into_iter().map(|row| (row.element, Row { fetched: None, ..row })));
         }
-        _ = myself.cast(JobMessage::Flush);
+        if self.uncommitted == 0 {
+            _ = myself.cast(JobMessage::Flush);
+        }
     }
 
     /// Says whether there was anything to write.

@@ -216,6 +216,9 @@ impl JobManager {
                 }
             }
             JobMessage::Tick => {
+                if state.uncommitted > 0 {
+                    state.write().await?;
+                }
                 let passed = std::mem::replace(&mut state.ticked_at, Instant::now()).elapsed();
                 if state.progress.attempts.is_empty() {
                     state.idle += passed.min(TICK);

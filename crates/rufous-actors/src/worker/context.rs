@@ -7,6 +7,7 @@ use rufous_client::{Connection, ResponseReader};
 use rufous_job::Secrets;
 use rufous_store::Run;
 
+use super::request_thread::RequestThread;
 use super::{Lease, WorkerSetup};
 use crate::protocol::{FromWorker, JobKey, Opening, Sender};
 
@@ -18,6 +19,7 @@ pub(super) struct JobContext {
     pub scorer: RowScorer,
     pub reader: ResponseReader,
     pub connections: Vec<Pool>,
+    pub thread: RequestThread,
     pub node: Arc<WorkerSetup>,
     pub lease: Lease,
     pub report: Sender<FromWorker>,
@@ -66,6 +68,8 @@ impl JobContext {
             secrets,
             scorer,
             connections,
+            thread: RequestThread::start()
+                .map_err(|error| format!("cannot start a thread: {error}"))?,
             node,
             lease,
             report,

@@ -5,6 +5,7 @@ mod context;
 mod dispatch;
 mod lease;
 mod request;
+mod request_thread;
 mod router;
 
 use std::collections::BTreeMap;
@@ -222,8 +223,8 @@ async fn ready(
     context: Arc<JobContext>,
     grant: &Option<(u64, Vec<Permits>)>,
 ) -> Result<Stage, ActorProcessingErr> {
-    let (router, _) =
-        Actor::spawn_linked(None, Router(context.clone()), (), myself.get_cell()).await?;
+    let start = Actor::spawn_linked(None, Router(context.clone()), (), myself.get_cell());
+    let (router, _) = context.thread.runtime.spawn(start).await??;
     if let Some((serial, shares)) = grant.clone() {
         _ = router.cast(RouterMessage::Grant { serial, shares });
     }

@@ -49,6 +49,8 @@ const FIELDS: &[&str] = &[
 
 /// Queries with few settings share a batch, since each batch costs two writes to the store.
 const LEAST_BATCH: u64 = 100;
+/// More queries share one in a large job, as long as this many batches are left to spread.
+const ENOUGH_BATCHES: u64 = 100;
 
 pub(crate) fn lower(
     root: &Field,
@@ -75,6 +77,10 @@ pub(crate) fn lower(
     let most = root
         .optional("batchSize", |field| field.whole(1, 10_000))?
         .unwrap_or(Batching::default().most);
+    let elements = grid.axes.iter().fold(queries.len() as u64, |product, axis| {
+        product.saturating_mul(axis.values.len() as u64)
+    });
+    let least = (elements / ENOUGH_BATCHES).max(LEAST_BATCH).min(most);
     let mut plan = Plan {
         name,
         service: Service {
@@ -92,7 +98,7 @@ pub(crate) fn lower(
         judgements: judged.source.clone(),
         metrics,
         scoring: root.optional("scoring", scoring::options)?.unwrap_or_default(),
-        batching: Batching { by_axis: None, least: LEAST_BATCH.min(most), most },
+        batching: Batching { by_axis: None, least, most },
         limits: limits(root)?,
         preflight: flag("preflight")?.unwrap_or(true),
         return_rows: flag("expectResultsFromBatchCalculations")?.unwrap_or(false),

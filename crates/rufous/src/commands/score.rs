@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rufous_job::InputError;
 use rufous_job::readers::{Run, read_judgements, read_run};
+use rufous_job::{InputError, MAX_INPUT_BYTES, read_limited};
 use rufous_metrics::{Judgements, Metric, MetricError, Score, Scorer, Scoring, Scratch};
 use serde::{Serialize, Serializer};
 
@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 fn read_file(path: &Path) -> Result<Vec<u8>, InputError> {
-    std::fs::read(path).map_err(|error| {
+    read_limited(path, MAX_INPUT_BYTES).map_err(|error| {
         InputError::new(path.display().to_string(), format!("cannot be read: {error}"))
     })
 }
