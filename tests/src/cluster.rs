@@ -57,6 +57,16 @@ impl Process {
         }
     }
 
+    /// The CPU time of its living threads so far, as Linux counts it.
+    pub fn cpu(&self) -> Duration {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
+        let nanos = threads.flatten().filter_map(|thread| {
+            let counters = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+            counters.split(' ').next()?.parse::<u64>().ok()
+        });
+        Duration::from_nanos(nanos.sum())
+    }
+
     /// `KILL`, `STOP`, `CONT` or `TERM`
     pub fn signal(&self, name: &str) {
         assert!(

@@ -3,6 +3,7 @@
 mod cluster;
 mod coordinator;
 mod job_manager;
+mod load;
 pub mod messages;
 mod node;
 mod protocol;

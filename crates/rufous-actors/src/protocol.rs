@@ -1,6 +1,7 @@
 //! What a coordinator and its workers tell each other, in one process or over the network.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rufous_job::{Element, Secrets};
 use rufous_store::{PartRef, RoundKind, Row, Stages, Tally, Work};
@@ -40,6 +41,53 @@ impl Permits {
     pub const UNLIMITED: u64 = u64::MAX;
 }
 
+/// What a worker may send to one origin, and what it is to find out about it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Share {
+    pub permits: Permits,
+    /// None where the limit is fixed.
+    pub survey: Option<Survey>,
+    /// What is left of a `Retry-After` that some worker got.
+    pub pause: Duration,
+}
+
+/// Asks for a sample whenever this many answers have come and this much time has passed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Survey {
+    pub number: u64,
+    pub answers: u64,
+    pub at_least: Duration,
+}
+
+/// News of one origin, with the number of the survey that it belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Reading {
+    Sample(u64, Sample),
+    Overload(u64),
+    RetryAfter(Duration),
+}
+
+/// Sums over some answers: of their latency, and of the permits in use and held as each came.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub answers: u64,
+    pub log_seconds: f64,
+    pub in_flight: u64,
+    pub permits: u64,
+    /// The answers that came while every permit was in use.
+    pub at_limit: u64,
+}
+
+impl Sample {
+    pub fn add(&mut self, other: Self) {
+        self.answers += other.answers;
+        self.log_seconds += other.log_seconds;
+        self.in_flight += other.in_flight;
+        self.permits += other.permits;
+        self.at_limit += other.at_limit;
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum ToWorker {
     Open(Opening),
@@ -49,7 +97,7 @@ pub(crate) enum ToWorker {
     Grant {
         job: JobKey,
         serial: u64,
-        shares: Vec<Permits>,
+        shares: Vec<Share>,
     },
     Close(JobKey),
 }
@@ -86,6 +134,12 @@ pub(crate) enum FromWorker {
     Health {
         job: JobKey,
         health: Health,
+    },
+    /// `origin` is a place among the plan's origins.
+    Reading {
+        job: JobKey,
+        origin: usize,
+        reading: Reading,
     },
     /// It wants no more batches.
     Draining,

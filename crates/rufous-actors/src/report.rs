@@ -73,6 +73,8 @@ pub struct JobReport {
     pub seconds: f64,
     /// Where the time went, once the job has ended. Its settings are the leaderboard's and the slowest.
     pub timings: Option<Timings>,
+    /// For each scheme, host and port, the number of requests at once that was settled on.
+    pub concurrency: BTreeMap<String, u64>,
     /// The failed elements, by reason.
     pub failures: BTreeMap<String, FailureCount>,
     /// What the user should look at.

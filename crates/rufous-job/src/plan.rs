@@ -155,8 +155,11 @@ impl Formula {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
-    /// Requests in flight for each origin, where the job sets it.
+    /// The most requests in flight for each origin, where the job sets it.
     pub concurrency: Option<u32>,
+    /// Whether that many are sent whatever the service seems to bear.
+    #[serde(default)]
+    pub is_fixed: bool,
     /// For each origin.
     pub requests_per_second: Option<f64>,
     pub batches_at_once: Option<u32>,
@@ -171,6 +174,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             concurrency: None,
+            is_fixed: false,
             requests_per_second: None,
             batches_at_once: None,
             retries: 3,
@@ -186,7 +190,7 @@ impl Limits {
     pub(crate) const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
     pub fn in_flight(&self) -> u32 {
-        self.concurrency.unwrap_or(8)
+        self.concurrency.unwrap_or(32)
     }
 }
 

@@ -278,6 +278,9 @@ pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
         "\n{scored} of {elements} scored, with {requests} ({repeats} repeated) in {:.1} s",
         report.seconds
     )?;
+    for (origin, load) in &report.concurrency {
+        writeln!(out, "  {} at once to {}", HumanCount(*load), printable(origin))?;
+    }
     let search = report.leaderboard.as_ref().and_then(|board| board.search.as_ref());
     if let Some(search) = search.filter(|_| report.requests > 0) {
         let spent = report.requests - report.repeats;

@@ -8,11 +8,15 @@ use serde_json::{Value, json};
 
 const ELEMENTS: usize = 20 * 100;
 const MIDDLE: usize = 700;
-/// The default concurrency: with this many held at the gate, nothing else moves.
+/// The job's fixed concurrency: with this many held at the gate, nothing else moves.
 const HELD: usize = 8;
 
 fn fields() -> Value {
-    json!({ "resultFiles": true, "expectResultsFromBatchCalculations": true })
+    json!({
+        "resultFiles": true,
+        "expectResultsFromBatchCalculations": true,
+        "limits": { "concurrency": HELD, "adaptive": false },
+    })
 }
 
 fn job(service: &Service) -> Folder {

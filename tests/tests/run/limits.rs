@@ -1,16 +1,16 @@
 //! The service is protected.
 
 use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use rufous_tests::{Folder, Service, ranked};
+use rufous_tests::{Folder, Reply, Request, Service, ranked};
 use serde_json::json;
 
 #[test]
-fn concurrency_is_reached_and_never_passed() {
-    for (limits, most) in
-        [(json!(null), 8), (json!({ "concurrency": 3 }), 3), (json!({ "concurrency": 20 }), 20)]
-    {
+fn a_fixed_concurrency_is_reached_and_never_passed() {
+    for (concurrency, most) in [(None, 32), (Some(3), 3), (Some(20), 20)] {
+        let limits = json!({ "concurrency": concurrency, "adaptive": false });
         // Past the preflight, answers are held until that many requests are there together.
         let together = Barrier::new(most);
         let service = Service::start(move |request| {
@@ -24,6 +24,32 @@ fn concurrency_is_reached_and_never_passed() {
             .expect(0);
         assert_eq!((service.most_in_flight(), service.count()), (most, 800));
     }
+}
+
+fn after_20_ms(request: &Request) -> Reply {
+    std::thread::sleep(Duration::from_millis(20));
+    ranked(request)
+}
+
+#[test]
+fn a_service_with_room_gets_the_default_ceiling() {
+    let service = Service::start(after_20_ms);
+    Folder::with_job(&service.url(), 4, 1000, json!({})).run_job(&[]).expect(0);
+    assert_eq!((service.most_in_flight(), service.count()), (32, 4000));
+}
+
+#[test]
+fn a_service_that_refuses_more_than_four_at_once_is_seldom_sent_more() {
+    let in_flight = AtomicUsize::new(0);
+    let service = Service::start(move |request| {
+        let has_room = in_flight.fetch_add(1, Ordering::SeqCst) < 4;
+        let reply = if has_room { after_20_ms(request) } else { Reply::status(429, "") };
+        in_flight.fetch_sub(1, Ordering::SeqCst);
+        reply
+    });
+    let summary = Folder::with_job(&service.url(), 4, 200, json!({})).run_job(&[]).expect(0).json();
+    assert!(service.count() < 900, "{}", service.count());
+    assert!(summary["concurrency"][service.url()].as_u64().unwrap() <= 5, "{summary}");
 }
 
 #[test]

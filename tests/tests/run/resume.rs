@@ -27,7 +27,11 @@ fn mendable(
 #[cfg(unix)]
 #[test]
 fn a_run_goes_on_after_ctrl_c_or_a_kill_without_asking_again() {
-    let fields = json!({ "resultFiles": true, "expectResultsFromBatchCalculations": true });
+    let fields = json!({
+        "resultFiles": true,
+        "expectResultsFromBatchCalculations": true,
+        "limits": { "concurrency": 8, "adaptive": false },
+    });
     let expected = undisturbed(10, 100, fields.clone());
     for signal in ["-INT", "-KILL"] {
         let (service, is_broken) =

@@ -42,6 +42,10 @@ impl State {
                 self.tell(key, JobMessage::Health(worker, health));
                 self.schedule(Event::JobStalled(key, is_stalled));
             }
+            FromWorker::Reading { job, origin, reading } => {
+                self.schedule(Event::Reading { job, origin, reading });
+                self.tell_concurrency(job);
+            }
             FromWorker::Draining => {
                 member.about.draining = true;
                 self.schedule(Event::WorkerDraining(worker));

@@ -19,10 +19,14 @@ const MAX_MANAGER_RESTARTS: u32 = 3;
 const REMEMBERED_JOBS: usize = 200;
 /// Rows take memory, so of the ended jobs that return theirs only the latest keep them.
 const JOBS_WITH_ROWS: usize = 8;
+/// A slow replica keeps batches open that a fast one has run through, so the fast one needs more.
+const SLOW_REPLICA_SLACK: u64 = 8;
 
 fn needs(plan: &Plan) -> JobNeeds {
     let (origins, in_flight) = (plan.origins(), u64::from(plan.limits.in_flight()));
     let batch_size = plan.usual_batch_size();
+    let slack = if origins.len() > 1 { SLOW_REPLICA_SLACK } else { 1 };
+    let open_elements = in_flight * origins.len() as u64 * slack;
     JobNeeds {
         limit: Permits {
             in_flight,
@@ -31,9 +35,10 @@ fn needs(plan: &Plan) -> JobNeeds {
                 .requests_per_second
                 .map_or(Permits::UNLIMITED, |rate| (rate * 1e6) as u64),
         },
+        is_adaptive: !plan.limits.is_fixed,
         plugins: plan.plugins().map(str::to_owned).collect(),
         // Enough to use every permit, and one more to do so while a batch is written.
-        batches_per_worker: (in_flight * origins.len() as u64).div_ceil(batch_size) as usize + 1,
+        batches_per_worker: open_elements.div_ceil(batch_size) as usize + 1,
         batches_at_once: plan.limits.batches_at_once.map_or(usize::MAX, |most| most as usize),
         origins,
     }

@@ -152,6 +152,7 @@ impl Actor for Coordinator {
                     (offer.number, offer.round.work.batch_count(&job.launch.run.plan));
                 job.offer = Some(offer);
                 state.schedule(Event::RoundStarted { job: key, round, batches, committed });
+                state.tell_concurrency(key);
             }
             CoordinatorMessage::Release(key) => state.release(key),
             CoordinatorMessage::WorkerJoined(worker, about, send) => {
@@ -222,6 +223,10 @@ impl State {
         if let Some(member) = self.workers.get(&worker) {
             (member.send)(order);
         }
+    }
+
+    fn tell_concurrency(&self, job: JobKey) {
+        self.tell(job, JobMessage::Concurrency(self.scheduler.concurrency(job)));
     }
 
     fn tell(&self, job: JobKey, message: JobMessage) {

@@ -68,6 +68,7 @@ pub(crate) enum JobMessage {
         failure: Failed,
     },
     Health(WorkerId, Health),
+    Concurrency(BTreeMap<String, u64>),
     Flush,
     Tick,
     Stop(Ending),
@@ -210,6 +211,13 @@ impl JobManager {
                 );
             }
             JobMessage::Health(worker, health) => state.note_health(worker, health),
+            JobMessage::Concurrency(loads) => {
+                // Watchers see it with the next tick.
+                self.launch.report.send_if_modified(|report| {
+                    report.concurrency.extend(loads);
+                    false
+                });
+            }
             JobMessage::Flush => {
                 if state.write().await? && state.uncommitted == 0 {
                     return self.advance(state, None).await;

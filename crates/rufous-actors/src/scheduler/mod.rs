@@ -1,5 +1,6 @@
 //! Who runs which batch, with how many permits: events in, commands out, no sockets and no clock.
 
+mod origins;
 mod permits;
 mod placement;
 mod round;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use self::permits::Ledger;
 pub(crate) use self::round::MAX_FAILURES;
 use self::round::{Round, Running};
-use crate::protocol::{AttemptId, JobKey, Permits, WorkerId};
+use crate::protocol::{AttemptId, JobKey, Permits, Reading, Share, WorkerId};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Event {
@@ -42,6 +43,11 @@ pub(crate) enum Event {
         job: JobKey,
         serial: u64,
     },
+    Reading {
+        job: JobKey,
+        origin: usize,
+        reading: Reading,
+    },
     Tick,
 }
 
@@ -49,6 +55,8 @@ pub(crate) enum Event {
 pub(crate) struct JobNeeds {
     pub origins: Vec<String>,
     pub limit: Permits,
+    /// Whether the limit on requests in flight is only a ceiling.
+    pub is_adaptive: bool,
     pub plugins: Vec<String>,
     /// As many as keep a worker's permits busy.
     pub batches_per_worker: usize,
@@ -74,7 +82,7 @@ pub(crate) enum Command {
         worker: WorkerId,
         job: JobKey,
         serial: u64,
-        shares: Vec<Permits>,
+        shares: Vec<Share>,
     },
     Commit(AttemptId),
     /// This attempt was the batch's last.
@@ -137,7 +145,7 @@ impl Scheduler {
             Event::WorkerDraining(worker) => self.change_worker(worker, |worker| worker.slots = 0),
             Event::WorkerLost(worker) => self.lose(worker),
             Event::JobAdded(job, needs) => {
-                self.ledger.add_job(job, needs.origins.clone(), needs.limit);
+                self.ledger.add_job(job, &needs, now);
                 self.jobs.insert(
                     job,
                     Job {
@@ -162,7 +170,7 @@ impl Scheduler {
             Event::JobRemoved(job) => {
                 self.close_round(job);
                 self.jobs.remove(&job);
-                self.ledger.remove_job(job);
+                self.ledger.remove_job(job, now);
             }
             Event::RoundStarted { job, round, batches, committed } => {
                 self.close_round(job);
@@ -172,6 +180,7 @@ impl Scheduler {
             }
             Event::Ended(attempt, end) => self.end(attempt, end),
             Event::Holds { worker, job, serial } => self.ledger.confirm((job, worker), serial),
+            Event::Reading { job, origin, reading } => self.ledger.note(job, origin, reading, now),
             Event::Tick => {
                 self.move_stuck();
                 self.copy_stragglers();
@@ -179,7 +188,7 @@ impl Scheduler {
             }
         }
         while self.assign_one() {}
-        self.ledger.rebalance(&mut self.commands);
+        self.ledger.rebalance(&mut self.commands, now);
         std::mem::take(&mut self.commands)
     }
 
@@ -193,6 +202,12 @@ impl Scheduler {
         round
             .and_then(|round| round.open.get(&attempt.batch))
             .is_some_and(|open| open.running.iter().any(|running| running.number == attempt.number))
+    }
+
+    /// For each of a job's origins, how many requests it is sent at once.
+    pub fn concurrency(&self, job: JobKey) -> BTreeMap<String, u64> {
+        let settled = self.ledger.settled(job).filter(|(_, load)| *load > 0);
+        settled.map(|(origin, load)| (origin.clone(), load)).collect()
     }
 
     pub fn load(&self, worker: WorkerId) -> usize {

@@ -4,9 +4,12 @@
 //! nobody holds is given out. So the sum in use never passes the limit, however late messages are.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::Command;
-use crate::protocol::{JobKey, Permits, WorkerId};
+use super::origins::Origins;
+use super::{Command, JobNeeds};
+use crate::load::Controller;
+use crate::protocol::{JobKey, Permits, Reading, Share, Survey, WorkerId};
 
 /// Among more holders than this, shares of a rate are rounded down by up to 3%.
 const MOST_EXACT_HOLDERS: usize = 16;
@@ -17,6 +20,7 @@ pub(super) type Holder = (JobKey, WorkerId);
 pub(super) struct Ledger {
     jobs: BTreeMap<JobKey, Demand>,
     grants: BTreeMap<Holder, Grant>,
+    origins: Origins,
     serial: u64,
     has_changed: bool,
     /// Holders that were asked to give something back, and how many have done so since.
@@ -27,6 +31,7 @@ pub(super) struct Ledger {
 struct Demand {
     origins: Vec<String>,
     limit: Permits,
+    is_adaptive: bool,
     is_removed: bool,
 }
 
@@ -35,26 +40,53 @@ struct Grant {
     serial: u64,
     granted: Vec<Permits>,
     held: Vec<Permits>,
+    /// For each origin, the survey and the end of the pause that the worker was told of.
+    told: Vec<(Option<Survey>, Duration)>,
 }
 
 impl Ledger {
-    pub fn add_job(&mut self, job: JobKey, origins: Vec<String>, limit: Permits) {
-        self.jobs.insert(job, Demand { origins, limit, is_removed: false });
-        // Its limit may be the strictest.
-        self.has_changed = true;
+    pub fn add_job(&mut self, job: JobKey, needs: &JobNeeds, now: Duration) {
+        let (origins, limit, is_adaptive) = (needs.origins.clone(), needs.limit, needs.is_adaptive);
+        self.jobs.insert(job, Demand { origins, limit, is_adaptive, is_removed: false });
+        self.review_origins(job, now);
     }
 
     /// Its permits come back as its workers confirm.
-    pub fn remove_job(&mut self, job: JobKey) {
+    pub fn remove_job(&mut self, job: JobKey, now: Duration) {
         self.jobs.entry(job).and_modify(|demand| demand.is_removed = true);
+        self.review_origins(job, now);
+    }
+
+    /// The limit of a job that comes or goes may be the strictest.
+    fn review_origins(&mut self, job: JobKey, now: Duration) {
+        for origin in self.jobs.get(&job).into_iter().flat_map(|demand| &demand.origins) {
+            let ceiling = self.callers(origin).map(|demand| demand.limit.in_flight).min();
+            let is_adaptive = self.callers(origin).any(|demand| demand.is_adaptive);
+            self.origins.set_callers(origin, ceiling, is_adaptive, now);
+        }
         self.has_changed = true;
+    }
+
+    pub fn note(&mut self, job: JobKey, origin: usize, reading: Reading, now: Duration) {
+        if let Some(origin) = self.jobs.get(&job).and_then(|demand| demand.origins.get(origin)) {
+            self.has_changed |= self.origins.note(origin, reading, now);
+        }
+    }
+
+    /// The requests in flight that each of a job's origins has been found to bear, or is fixed at.
+    pub fn settled(&self, job: JobKey) -> impl Iterator<Item = (&String, u64)> {
+        self.jobs.get(&job).into_iter().flat_map(|demand| &demand.origins).map(|origin| {
+            let settled = self.origins.controller(origin).map(Controller::settled);
+            (origin, settled.unwrap_or_else(|| self.limit(origin).in_flight))
+        })
     }
 
     pub fn set_wanted(&mut self, holder: Holder, is_wanted: bool) {
         let none = vec![Permits::default(); self.jobs[&holder.0].origins.len()];
+        let told = vec![Default::default(); none.len()];
         self.grants
             .entry(holder)
-            .or_insert(Grant { is_wanted, serial: 0, granted: none.clone(), held: none })
+            .or_insert(Grant { is_wanted, serial: 0, granted: none.clone(), held: none, told })
             .is_wanted = is_wanted;
         self.has_changed = true;
     }
@@ -91,26 +123,34 @@ impl Ledger {
         self.jobs[&a].origins.iter().any(|origin| self.jobs[&b].origins.contains(origin))
     }
 
+    fn callers(&self, origin: &String) -> impl Iterator<Item = &Demand> {
+        self.jobs.values().filter(|demand| !demand.is_removed && demand.origins.contains(origin))
+    }
+
     /// The strictest limit among the jobs that call an origin.
     fn limit(&self, origin: &String) -> Permits {
-        let callers = self
-            .jobs
-            .values()
-            .filter(|demand| !demand.is_removed && demand.origins.contains(origin));
         let strictest = |a: Permits, b: Permits| Permits {
             in_flight: a.in_flight.min(b.in_flight),
             rate: a.rate.min(b.rate),
         };
-        callers.map(|demand| demand.limit).reduce(strictest).unwrap_or_default()
+        self.callers(origin).map(|demand| demand.limit).reduce(strictest).unwrap_or_default()
     }
 
-    /// Whether one more holder of this job could have a permit at each of its origins.
-    pub fn has_room(&self, job: JobKey, holders_of: impl Fn(JobKey) -> usize) -> bool {
-        self.jobs[&job].origins.iter().all(|origin| {
+    /// How many more holders this job could have. Below 0, its origins now bear less than they did.
+    ///
+    /// Each holder needs a permit at every origin. At one of them it needs two of an adaptive limit,
+    /// which could not try a lower load otherwise.
+    pub fn room(&self, job: JobKey, holders_of: impl Fn(JobKey) -> usize) -> i64 {
+        let (mut at_all, mut at_one) = (i64::MAX, i64::MIN);
+        for origin in &self.jobs[&job].origins {
             let callers = self.jobs.iter().filter(|(_, demand)| demand.origins.contains(origin));
-            (callers.map(|(job, _)| holders_of(*job)).sum::<usize>() as u64)
-                < self.limit(origin).in_flight
-        })
+            let holders = callers.map(|(job, _)| holders_of(*job)).sum::<usize>() as i64;
+            let spare = (self.limit(origin).in_flight as i64 - holders).max(0);
+            let fed = self.origins.controller(origin).map(|it| it.settled().div_ceil(2) as i64);
+            at_all = at_all.min(spare);
+            at_one = at_one.max(fed.map_or(spare, |fed| fed - holders));
+        }
+        at_all.min(at_one)
     }
 
     pub fn is_rate_limited(&self, job: JobKey) -> bool {
@@ -118,7 +158,7 @@ impl Ledger {
     }
 
     /// Moves every grant as far towards its fair share as is safe now.
-    pub fn rebalance(&mut self, commands: &mut Vec<Command>) {
+    pub fn rebalance(&mut self, commands: &mut Vec<Command>, now: Duration) {
         if !std::mem::take(&mut self.has_changed) {
             return;
         }
@@ -139,8 +179,12 @@ impl Ledger {
                 .filter(|(.., grant)| grant.is_wanted)
                 .map(|(holder, ..)| holder.0)
                 .collect();
+            let adapted = self.origins.controller(origin).map_or(u64::MAX, Controller::limit);
+            let news =
+                (self.origins.survey(origin, wanting.len()), self.origins.paused_until(origin));
             let mut in_flight = Pool::new(
-                limit.in_flight,
+                // No holder is left without a permit while it finishes its batches.
+                limit.in_flight.min(adapted.max(wanting.len() as u64)),
                 &wanting,
                 holders.iter().map(|(_, at, grant)| grant.held[*at].in_flight),
             );
@@ -161,7 +205,11 @@ impl Ledger {
                     },
                     false => Permits::default(),
                 };
-                if std::mem::replace(&mut grant.granted[*at], share) != share {
+                let gist =
+                    |(survey, until): (Option<Survey>, _)| (survey.map(|it| it.number), until);
+                let has_news = grant.is_wanted
+                    && gist(std::mem::replace(&mut grant.told[*at], news)) != gist(news);
+                if std::mem::replace(&mut grant.granted[*at], share) != share || has_news {
                     changed.insert(*holder);
                 }
             }
@@ -170,11 +218,16 @@ impl Ledger {
             self.serial += 1;
             let grant = self.grants.get_mut(&holder).expect("it was just changed");
             grant.serial = self.serial;
+            let share = |(&permits, &(survey, until)): (&Permits, &(_, Duration))| Share {
+                permits,
+                survey,
+                pause: until.saturating_sub(now),
+            };
             commands.push(Command::Grant {
                 worker: holder.1,
                 job: holder.0,
                 serial: self.serial,
-                shares: grant.granted.clone(),
+                shares: grant.granted.iter().zip(&grant.told).map(share).collect(),
             });
         }
         self.grants.retain(|_, grant| {

@@ -5,8 +5,12 @@ use super::{Command, End, Job, Scheduler};
 use crate::protocol::{AttemptId, JobKey, WorkerId};
 
 impl Scheduler {
-    fn has_room(&self, job: JobKey) -> bool {
-        self.ledger.has_room(job, |job| self.jobs.get(&job).map_or(0, |job| job.holders.len()))
+    fn room(&self, job: JobKey) -> i64 {
+        self.ledger.room(job, |job| self.jobs.get(&job).map_or(0, |job| job.holders.len()))
+    }
+
+    fn is_everywhere(&self, job: &Job) -> bool {
+        job.holders.len() == self.workers.len()
     }
 
     fn can_score(&self, worker: WorkerId, job: &Job) -> bool {
@@ -47,7 +51,7 @@ impl Scheduler {
         let mut emptying: Vec<WorkerId> = Vec::new();
         for (.., key) in order {
             self.forgive_if_none_suits(key);
-            let (job, has_room) = (&self.jobs[&key], self.has_room(key));
+            let (job, room) = (&self.jobs[&key], self.room(key));
             let is_behind = |other: &JobKey| {
                 let theirs = self.jobs[other].holders.len();
                 self.ledger.shares_origin(key, *other)
@@ -57,12 +61,12 @@ impl Scheduler {
                 continue;
             }
             let is_new = |it: &WorkerId| !job.holders.contains_key(it) && self.suits(*it, job);
-            if !has_room && self.workers.keys().any(is_new) {
+            if room <= 0 && !self.is_everywhere(job) && self.workers.keys().any(is_new) {
                 shut_out.push(key);
             }
             let placed = job.round.waiting(self.now).find_map(|batch| {
                 let open = job.round.open.get(&batch);
-                Some((batch, self.worker_for(job, open, has_room, &emptying)?))
+                Some((batch, self.worker_for(job, open, room, &emptying)?))
             });
             if let Some((batch, worker)) = placed {
                 self.jobs.entry(key).and_modify(|job| job.round.take(batch));
@@ -84,7 +88,7 @@ impl Scheduler {
         &self,
         job: &Job,
         open: Option<&OpenBatch>,
-        has_room: bool,
+        room: i64,
         emptying: &[WorkerId],
     ) -> Option<WorkerId> {
         let fits = |&(load, worker): &(usize, WorkerId)| {
@@ -99,11 +103,19 @@ impl Scheduler {
         };
         // Workers are replaced oldest first, so a batch that fled one goes to the newest.
         let was_lost = open.is_some_and(|open| open.losses > 1);
-        let chosen = if has_room {
+        // A busy job is asked after every event, and must not visit each worker to find none.
+        let is_full = job.running >= job.holders.len().saturating_mul(job.needs.batches_per_worker);
+        if is_full && (room <= 0 || self.is_everywhere(job)) {
+            return None;
+        }
+        let chosen = if room > 0 || (room == 0 && self.is_everywhere(job)) {
             let mut fitting = self.free.iter().copied().filter(fits);
             if was_lost { fitting.max_by_key(|(_, worker)| *worker) } else { fitting.next() }
         } else {
-            let with_room = job.holders.iter().filter(|it| *it.1 < job.needs.batches_per_worker);
+            // Holders beyond what the service now feeds are left to run empty.
+            let kept = job.holders.len().saturating_add_signed(room as isize).max(1);
+            let with_room =
+                job.holders.iter().take(kept).filter(|it| *it.1 < job.needs.batches_per_worker);
             let holders = with_room.map(|(worker, _)| (self.load(*worker), *worker));
             let fitting = holders.filter(|holder| self.free.contains(holder)).filter(fits);
             if was_lost { fitting.max_by_key(|(_, worker)| *worker) } else { fitting.min() }
@@ -154,7 +166,7 @@ impl Scheduler {
                     .find(|(_, worker)| self.suits(*worker, job));
                 match idle {
                     Some(&(_, worker))
-                        if self.has_room(key) && job.running < job.needs.batches_at_once =>
+                        if self.room(key) > 0 && job.running < job.needs.batches_at_once =>
                     {
                         self.start(key, batch, worker)
                     }

@@ -10,6 +10,9 @@ struct Bench {
     committed: Vec<AttemptId>,
     given_up: Vec<AttemptId>,
     grants: usize,
+    is_adaptive: bool,
+    /// The latest that any worker got.
+    share: Share,
 }
 
 impl Bench {
@@ -22,8 +25,8 @@ impl Bench {
                     self.running.retain(|(_, other)| *other != attempt)
                 }
                 Command::Grant { worker, job, serial, shares } => {
-                    self.grants += 1;
-                    self.shares.insert((job, worker), shares[0]);
+                    (self.grants, self.share) = (self.grants + 1, shares[0]);
+                    self.shares.insert((job, worker), shares[0].permits);
                     confirmations.push(Event::Holds { worker, job, serial });
                 }
                 Command::Commit(attempt) => self.committed.push(attempt),
@@ -47,6 +50,7 @@ impl Bench {
         let needs = JobNeeds {
             origins: vec!["service".to_owned()],
             limit,
+            is_adaptive: self.is_adaptive,
             plugins: Vec::new(),
             batches_per_worker: 2,
             batches_at_once: usize::MAX,
@@ -212,4 +216,58 @@ fn a_crowd_shares_a_rate_without_a_grant_to_all_for_each_newcomer() {
     assert!(bench.grants < 20 * 300 / 3, "{} grants", bench.grants);
     let granted: u64 = bench.shares.values().map(|share| share.rate).sum();
     assert!((965_000_000..=1_000_000_000).contains(&granted), "{granted}");
+}
+
+impl Bench {
+    fn adaptive(workers: u64) -> Self {
+        Self { is_adaptive: true, ..Self::with_workers(workers, 2) }
+    }
+
+    fn read(&mut self, job: JobKey, reading: Reading) {
+        self.tell(Event::Reading { job, origin: 0, reading });
+    }
+
+    fn overload(&mut self, job: JobKey) {
+        self.read(job, Reading::Overload(self.share.survey.unwrap().number));
+    }
+
+    fn granted(&self) -> u64 {
+        self.shares.values().map(|share| share.in_flight).sum()
+    }
+}
+
+#[test]
+fn what_one_job_learned_of_an_origin_serves_the_next_for_a_while() {
+    let mut bench = Bench::adaptive(1);
+    bench.add_job(1, 9, at_once(32));
+    assert_eq!(bench.granted(), 8);
+    bench.overload(1);
+    for (job, seconds_later, load) in [(2, 60, 5), (3, 3600, 8)] {
+        bench.tell(Event::JobRemoved(job - 1));
+        bench.wait(seconds_later);
+        bench.add_job(job, 9, at_once(32));
+        assert_eq!(bench.granted(), load);
+    }
+}
+
+#[test]
+fn workers_that_an_origin_no_longer_feeds_run_empty() {
+    let mut bench = Bench::adaptive(6);
+    bench.add_job(1, 99, at_once(32));
+    (0..4).for_each(|_| bench.overload(1));
+    assert_eq!(bench.granted(), 4);
+    (0..8).for_each(|_| bench.finish(0));
+    assert_eq!((bench.granted(), bench.running.len()), (1, 2));
+}
+
+#[test]
+fn a_retry_after_reaches_every_worker_and_one_that_joins_during_it() {
+    let mut bench = Bench::with_workers(3, 1);
+    bench.add_job(1, 9, at_once(8));
+    bench.grants = 0;
+    bench.read(1, Reading::RetryAfter(Duration::from_secs(5)));
+    assert_eq!((bench.grants, bench.share.pause.as_secs()), (3, 5));
+    bench.wait(2);
+    bench.join(3, 1);
+    assert_eq!(bench.share.pause.as_secs(), 3);
 }

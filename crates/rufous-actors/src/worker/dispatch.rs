@@ -11,7 +11,8 @@ use rufous_client::{FetchError, LONGEST_RETRY_AFTER, Verdict};
 use rufous_job::Request;
 use rufous_store::Failed;
 
-use crate::protocol::{AttemptId, Health, Permits};
+use crate::load::Gauge;
+use crate::protocol::{AttemptId, Health, Permits, Reading, Share};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const FIRST_REST: Duration = Duration::from_millis(250);
@@ -20,6 +21,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const FAILURES_BEFORE_PROBE: u32 = 8;
 /// Timers fire late; a rate may make up for this much.
 const RATE_SLACK: Duration = Duration::from_millis(10);
+/// A `Retry-After` goes to the other workers if it lengthens the pause by more than this.
+const PAUSE_SLACK: Duration = Duration::from_millis(100);
+const SIGNS_OF_OVERLOAD: [&str; 3] = ["HTTP_429", "HTTP_503", rufous_client::reason::TIMEOUT];
 
 #[derive(Clone)]
 pub(super) struct Item {
@@ -33,6 +37,8 @@ pub(super) struct Item {
     pub failed_on: Option<usize>,
     /// The one of its target's replicas that it waits for, counted round and round.
     pub replica: Option<usize>,
+    /// From its origin's gauge, when it was last sent.
+    pub stamp: Option<u64>,
 }
 
 pub(super) struct Dispatcher {
@@ -40,6 +46,8 @@ pub(super) struct Dispatcher {
     connections: Vec<Connection>,
     origins: Vec<Origin>,
     delayed: BTreeMap<(Instant, u64), Item>,
+    /// For the coordinator, each with its origin.
+    readings: VecDeque<(usize, Reading)>,
     retries: u32,
     turn: u64,
 }
@@ -69,6 +77,7 @@ struct Origin {
     /// When the latest request was due. The gap after it follows the rate as that changes.
     last_due: Option<Instant>,
     paused_until: Instant,
+    gauge: Gauge,
 }
 
 impl Origin {
@@ -115,6 +124,7 @@ impl Dispatcher {
             connections: Vec::new(),
             origins: Vec::new(),
             delayed: BTreeMap::new(),
+            readings: VecDeque::new(),
             retries,
             turn: 0,
         };
@@ -126,6 +136,7 @@ impl Dispatcher {
                 in_flight: 0,
                 last_due: None,
                 paused_until: now,
+                gauge: Gauge::new(None, now),
             };
             this.origins.resize_with(this.origins.len().max(origin + 1), closed);
             this.connections.push(Connection {
@@ -142,8 +153,24 @@ impl Dispatcher {
         this
     }
 
-    pub fn grant(&mut self, shares: &[Permits]) {
-        self.origins.iter_mut().zip(shares).for_each(|(origin, share)| origin.permits = *share);
+    pub fn grant(&mut self, shares: &[Share], now: Instant) {
+        for (origin, share) in self.origins.iter_mut().zip(shares) {
+            origin.permits = share.permits;
+            origin.paused_until = origin.paused_until.max(now + share.pause);
+            origin.gauge.follow(share.survey, now);
+        }
+    }
+
+    pub fn take_reading(&mut self) -> Option<(usize, Reading)> {
+        self.readings.pop_front()
+    }
+
+    /// Notes how long an answer took, before its permit is freed.
+    pub fn time(&mut self, index: usize, item: &Item, took: Duration, now: Instant) {
+        let at = self.connections[index].origin;
+        let Origin { gauge, in_flight, permits, .. } = &mut self.origins[at];
+        let reading = gauge.answered(item.stamp, took, (*in_flight, permits.in_flight), now);
+        self.readings.extend(reading.map(|reading| (at, reading)));
     }
 
     pub fn is_within_grant(&self) -> bool {
@@ -222,16 +249,14 @@ impl Dispatcher {
         origin.last_due = Some(due.unwrap_or(now));
         self.turn += 1;
         connection.last_turn = self.turn;
-        match &target.known_good {
+        let item = match &target.known_good {
             Some(request) if connection.is_suspect() && !connection.is_probing => {
                 connection.is_probing = true;
-                Some((
-                    index,
-                    Item { index: None, request: request.clone(), ..target.queue.front()?.clone() },
-                ))
+                Item { index: None, request: request.clone(), ..target.queue.front()?.clone() }
             }
-            _ => Some((index, target.queue.pop_front()?)),
-        }
+            _ => target.queue.pop_front()?,
+        };
+        Some((index, Item { stamp: origin.gauge.stamp(), ..item }))
     }
 
     /// When `next` will have something that it has not now.
@@ -284,13 +309,21 @@ impl Dispatcher {
             .any(|other| *other != index && self.connections[*other].down.is_none());
         let mut wait = (FIRST_BACKOFF * 2u32.pow(item.tries.min(10))).min(LONGEST_PAUSE);
         let connection = &mut self.connections[index];
+        let origin = &mut self.origins[connection.origin];
+        if SIGNS_OF_OVERLOAD.contains(&failure.reason.as_str()) {
+            self.readings
+                .extend(origin.gauge.refused(item.stamp).map(|it| (connection.origin, it)));
+        }
         match error.verdict {
             Verdict::Final => self.revive(index, &item),
             Verdict::Unreachable => connection.go_down(&failure.detail, now),
             Verdict::RetryAfter(asked) => {
-                wait = wait.max(asked.min(LONGEST_RETRY_AFTER));
-                let origin = &mut self.origins[connection.origin];
-                origin.paused_until = origin.paused_until.max(now + asked.min(LONGEST_RETRY_AFTER));
+                let pause = asked.min(LONGEST_RETRY_AFTER);
+                wait = wait.max(pause);
+                if now + pause > origin.paused_until.max(now) + PAUSE_SLACK {
+                    self.readings.push_back((connection.origin, Reading::RetryAfter(pause)));
+                }
+                origin.paused_until = origin.paused_until.max(now + pause);
                 // A probe has no backoff of its own, and the service may ask for no wait at all.
                 if item.index.is_none() {
                     connection.go_down(&failure.reason, now);

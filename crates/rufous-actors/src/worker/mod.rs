@@ -20,7 +20,7 @@ use self::context::JobContext;
 pub(crate) use self::lease::Lease;
 use self::router::{Router, RouterMessage};
 use crate::protocol::{
-    Assignment, AttemptId, Counts, FromWorker, JobKey, Outcome, Permits, Report, Sender, ToWorker,
+    Assignment, AttemptId, Counts, FromWorker, JobKey, Outcome, Report, Sender, Share, ToWorker,
 };
 use crate::report::NodeReport;
 use crate::timer::Timer;
@@ -83,7 +83,7 @@ pub(crate) struct State {
 
 struct Job {
     stage: Stage,
-    grant: Option<(u64, Vec<Permits>)>,
+    grant: Option<(u64, Vec<Share>)>,
 }
 
 enum Stage {
@@ -221,7 +221,7 @@ impl Actor for Worker {
 async fn ready(
     myself: &ActorRef<WorkerMessage>,
     context: Arc<JobContext>,
-    grant: &Option<(u64, Vec<Permits>)>,
+    grant: &Option<(u64, Vec<Share>)>,
 ) -> Result<Stage, ActorProcessingErr> {
     let start = Actor::spawn_linked(None, Router(context.clone()), (), myself.get_cell());
     let (router, _) = context.thread.runtime.spawn(start).await??;

@@ -13,7 +13,7 @@ use super::batch::{Answer, Answers, BatchMessage};
 use super::context::JobContext;
 use super::dispatch::{Dispatcher, Item};
 use super::request::{RequestActor, Send};
-use crate::protocol::{AttemptId, FromWorker, Health, Permits};
+use crate::protocol::{AttemptId, FromWorker, Health, Share};
 use crate::timer::Timer;
 
 /// Answers travel to their batch in groups of this size, or on the tick.
@@ -31,7 +31,7 @@ pub(super) enum RouterMessage {
     Recall(AttemptId),
     Grant {
         serial: u64,
-        shares: Vec<Permits>,
+        shares: Vec<Share>,
     },
     Answer {
         from: ActorId,
@@ -164,7 +164,7 @@ impl Actor for Router {
                 state.forget(attempt);
             }
             RouterMessage::Grant { serial, shares } => {
-                state.dispatcher.grant(&shares);
+                state.dispatcher.grant(&shares, now);
                 state.unconfirmed_grant = Some(serial);
             }
             RouterMessage::Answer { from, answer, took, stages } => {
@@ -249,6 +249,7 @@ impl Router {
                 is_patient,
                 tries: 0,
                 failed_on: None,
+                stamp: None,
                 replica,
             });
         }
@@ -264,6 +265,9 @@ impl Router {
             state.unconfirmed_grant.take_if(|_| state.dispatcher.is_within_grant())
         {
             (self.0.report)(FromWorker::Holds { job: self.0.key, serial });
+        }
+        while let Some((origin, reading)) = state.dispatcher.take_reading() {
+            (self.0.report)(FromWorker::Reading { job: self.0.key, origin, reading });
         }
         while let Some((connection, item)) = state.dispatcher.next(now) {
             let actor = match state.idle[connection].pop() {
@@ -319,6 +323,7 @@ impl State {
         batch.news.stages += stages;
         match answer {
             Ok(ranking) => {
+                self.dispatcher.time(connection, &item, took, now);
                 self.dispatcher.succeed(connection, &item);
                 if let Some(index) = item.index {
                     batch.answer(index, Ok((ranking, took, connection)));

@@ -40,6 +40,7 @@ const FIELDS: &[&str] = &[
     "allowedTimeForJobInSeconds",
     "expectResultsFromBatchCalculations",
     "wrapUpFunction",
+    "limits",
 ];
 
 /// Beyond about this many batches small groups share one, since each costs writes to the store.
@@ -145,6 +146,6 @@ fn limits(root: &Field) -> Result<Limits, InputError> {
         element_timeout: time("allowedTimePerElementInMillis", Duration::from_millis, 1000)?,
         batch_timeout: time("allowedTimePerBatchInSeconds", Duration::from_secs, 600)?,
         job_timeout: time("allowedTimeForJobInSeconds", Duration::from_secs, 7200)?,
-        ..Limits::default()
+        ..crate::short::load_limits(root)?
     })
 }

@@ -176,15 +176,14 @@ fn certificates(field: &Field, loader: &mut Loader) -> Result<String, InputError
     Ok(blocks.join("\n") + "\n")
 }
 
-fn limits(root: &Field) -> Result<Limits, InputError> {
+/// The defaults with `limits`, which a job in Kolibri's format may have too.
+pub(crate) fn load_limits(root: &Field) -> Result<Limits, InputError> {
     let mut limits = Limits::default();
-    if let Some(retries) = root.get("retries")? {
-        limits.retries = retries.whole(0, 100)? as u32;
-    }
     if let Some(field) = root.get("limits")? {
-        field.only(&["concurrency", "requestsPerSecond"])?;
+        field.only(&["concurrency", "adaptive", "requestsPerSecond"])?;
         limits.concurrency =
             field.optional("concurrency", |field| Ok(field.whole(1, 10_000)? as u32))?;
+        limits.is_fixed = field.optional("adaptive", Field::bool)? == Some(false);
         limits.requests_per_second =
             field.optional("requestsPerSecond", |field| match field.number()? {
                 rate if (0.001..=1e9).contains(&rate) => Ok(rate),
@@ -192,6 +191,14 @@ fn limits(root: &Field) -> Result<Limits, InputError> {
                     .error(format!("{rate} is out of range"))
                     .fix("write 0.001 or more, or remove it for no limit")),
             })?;
+    }
+    Ok(limits)
+}
+
+fn limits(root: &Field) -> Result<Limits, InputError> {
+    let mut limits = load_limits(root)?;
+    if let Some(retries) = root.get("retries")? {
+        limits.retries = retries.whole(0, 100)? as u32;
     }
     if let Some(field) = root.get("timeouts")? {
         field.only(&["element", "batch", "job"])?;

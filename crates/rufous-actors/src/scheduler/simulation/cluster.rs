@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::audit::{Audit, Verdict, require};
 use super::scenario::{Fault, PLUGIN, Scenario};
-use crate::protocol::{AttemptId, JobKey, Permits, WorkerId};
+use crate::protocol::{AttemptId, JobKey, Permits, Reading, Sample, Share, WorkerId};
 use crate::scheduler::{Command, End, Event, Scheduler};
 
 const MOST_STEPS: u64 = 1_000_000;
@@ -62,13 +62,13 @@ struct Worker {
 #[derive(Default)]
 struct Grant {
     serial: u64,
-    shares: Vec<Permits>,
+    shares: Vec<Share>,
     in_use: [Permits; 2],
 }
 
 impl Worker {
     fn may_send(&self, job: JobKey) -> bool {
-        let is_usable = |share: &Permits| share.in_flight > 0 && share.rate > 0;
+        let is_usable = |share: &Share| share.permits.in_flight > 0 && share.permits.rate > 0;
         !self.is_cut_off && self.grants.get(&job).is_some_and(|it| it.shares.iter().all(is_usable))
     }
 }
@@ -317,8 +317,8 @@ impl Cluster {
         let origins = &self.scenario.jobs[job as usize].needs.origins;
         for ((origin, share), in_use) in origins.iter().zip(&grant.shares).zip(&mut grant.in_use) {
             let to = Permits {
-                in_flight: rule(in_use.in_flight, share.in_flight),
-                rate: rule(in_use.rate, share.rate),
+                in_flight: rule(in_use.in_flight, share.permits.in_flight),
+                rate: rule(in_use.rate, share.permits.rate),
             };
             self.audit.change_use(origin, std::mem::replace(in_use, to), to);
         }
@@ -389,6 +389,23 @@ impl Cluster {
             let end =
                 if self.scenario.is_flaky { self.scenario.random.pick(&ends) } else { ends[0] };
             self.report(id, Event::Ended(attempt, end));
+            self.report_readings(id, attempt.job);
+        }
+    }
+
+    /// They follow no service, so adaptive limits move up and down at random.
+    fn report_readings(&mut self, id: WorkerId, job: JobKey) {
+        let shares = self.workers[id as usize].grants.get(&job).map(|grant| grant.shares.clone());
+        for (origin, share) in shares.into_iter().flatten().enumerate() {
+            let Some(survey) = share.survey else { continue };
+            let log_seconds = self.scenario.random.pick(&[-1e3, -1e3, -1e2]);
+            let sample =
+                Sample { answers: 100, log_seconds, in_flight: 1, permits: 1, at_limit: 100 };
+            let reading = match self.scenario.random.one_in(2) {
+                true => Reading::Overload(survey.number),
+                false => Reading::Sample(survey.number, sample),
+            };
+            self.report(id, Event::Reading { job, origin, reading });
         }
     }
 }

@@ -85,6 +85,7 @@ impl Scenario {
             // The worst case for the ledger: every worker holds a share of one rate.
             jobs.truncate(1);
             jobs[0].needs.limit = Permits { in_flight: 2 * workers, rate: 5_000_000_000 };
+            jobs[0].needs.is_adaptive = false;
             jobs[0].needs.batches_at_once = usize::MAX;
             jobs[0].rounds = vec![workers];
         }
@@ -125,6 +126,7 @@ impl JobScript {
             needs: JobNeeds {
                 origins: origins.iter().map(|origin| origin.to_string()).collect(),
                 limit: Permits { in_flight, rate },
+                is_adaptive: random.one_in(2),
                 plugins: random.one_in(6).then(|| PLUGIN.to_owned()).into_iter().collect(),
                 batches_per_worker: random.pick(&[1, 2, 2, 4]),
                 batches_at_once: random.pick(&[1, 3, usize::MAX, usize::MAX, usize::MAX]),

@@ -17,6 +17,10 @@ fn millis(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
+fn share(permits: Permits) -> Share {
+    Share { permits, ..Share::default() }
+}
+
 fn request() -> Request {
     let path_and_query = "/search".to_owned();
     Request { target: 0, method: Method::Get, path_and_query, headers: Vec::new(), body: None }
@@ -32,6 +36,7 @@ fn item(index: usize, is_patient: bool) -> Item {
         tries: 0,
         failed_on: None,
         replica: None,
+        stamp: None,
     }
 }
 
@@ -40,7 +45,8 @@ impl Bench {
         let now = Instant::now();
         let connections = (0..replicas).map(|at| (format!("replica-{at}"), 0, at));
         let mut dispatcher = Dispatcher::new(connections, retries, now);
-        dispatcher.grant(&vec![Permits { in_flight, rate: Permits::UNLIMITED }; replicas]);
+        dispatcher
+            .grant(&vec![share(Permits { in_flight, rate: Permits::UNLIMITED }); replicas], now);
         (0..items).for_each(|index| dispatcher.push(item(index, false)));
         Self { dispatcher, now }
     }
@@ -108,7 +114,7 @@ fn retry_after_pauses_the_whole_origin_and_no_other() {
 #[test]
 fn a_rate_holds_with_late_timers_and_saves_nothing_up() {
     let mut bench = Bench::new(1, 0, 200, 200);
-    bench.dispatcher.grant(&[Permits { in_flight: 200, rate: 50_000_000 }]);
+    bench.dispatcher.grant(&[Permits { in_flight: 200, rate: 50_000_000 }].map(share), bench.now);
     let start = bench.now;
     for _ in 0..100 {
         assert!(bench.send().is_some() && bench.send().is_none());
@@ -123,9 +129,9 @@ fn a_rate_holds_with_late_timers_and_saves_nothing_up() {
 fn a_new_rate_applies_to_the_gap_that_has_begun() {
     for (before, after, gap) in [(1, 10_000_000, 100), (10_000_000, 1_000_000, 1_000)] {
         let mut bench = Bench::new(1, 0, 2, 2);
-        bench.dispatcher.grant(&[Permits { in_flight: 2, rate: before }]);
+        bench.dispatcher.grant(&[Permits { in_flight: 2, rate: before }].map(share), bench.now);
         bench.await_next();
-        bench.dispatcher.grant(&[Permits { in_flight: 2, rate: after }]);
+        bench.dispatcher.grant(&[Permits { in_flight: 2, rate: after }].map(share), bench.now);
         assert_eq!(bench.await_next().1, millis(gap));
     }
 }
@@ -145,7 +151,9 @@ fn replicas_get_even_shares() {
 fn a_smaller_grant_is_kept_to_once_requests_have_landed() {
     let mut bench = Bench::new(1, 0, 5, 2);
     let sent = [bench.await_next().0, bench.await_next().0];
-    bench.dispatcher.grant(&[Permits { in_flight: 1, rate: Permits::UNLIMITED }]);
+    bench
+        .dispatcher
+        .grant(&[Permits { in_flight: 1, rate: Permits::UNLIMITED }].map(share), bench.now);
     for (sent, is_within) in sent.into_iter().zip([false, true]) {
         assert_eq!(bench.dispatcher.is_within_grant(), is_within);
         assert!(bench.send().is_none());
@@ -211,7 +219,7 @@ proptest! {
         script in prop::collection::vec((0..8u8, 0..16usize, 0..300u64), 0..150),
     ) {
         let mut bench = Bench::new(replicas, retries, 30, in_flight);
-        bench.dispatcher.grant(&vec![Permits { in_flight, rate }; replicas]);
+        bench.dispatcher.grant(&vec![share(Permits { in_flight, rate }); replicas], bench.now);
         let (mut script, mut flights, mut answered) = (script.into_iter(), Vec::new(), Vec::new());
         loop {
             flights.extend(std::iter::from_fn(|| bench.send()));

@@ -1,0 +1,82 @@
+//! Whether the higher of two loads only adds to a queue, judged by going back and forth between them.
+//!
+//! The measure is elasticity: the change in log latency over the change in log load. It is 0 for a
+//! service with room to spare and 1 for one that queues, whatever its requests cost.
+
+use std::collections::VecDeque;
+
+/// The two elasticities that are weighed against each other. Halfway between them, a quarter more
+/// load brings 8% more answers.
+const HAS_ROOM: f64 = 0.3;
+const QUEUES: f64 = 1.0;
+/// Log odds. With `LEAST_SCATTER`, no one pair of phases reaches it.
+const PROOF: f64 = 4.0;
+const HINT: f64 = 0.5;
+const LEAST_SCATTER: f64 = 0.2;
+/// The odds that a pair of phases is free of the noise around it.
+const CLEAN_PAIRS: f64 = 0.25;
+const MOST_PHASES: usize = 48;
+const NOISE_MEMORY: usize = 15;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Finding {
+    HasRoom,
+    Queues,
+    Unclear,
+}
+
+pub(super) struct Trial {
+    pub candidate: u64,
+    /// The log of the candidate over the load that it is compared with.
+    log_ratio: f64,
+    /// Each phase's log latency. The first, third and so on are at the settled load.
+    phases: Vec<f64>,
+}
+
+/// How far apart recent phases at equal load were, in log latency.
+#[derive(Default)]
+pub(super) struct Noise(VecDeque<f64>);
+
+impl Noise {
+    fn median(&self) -> f64 {
+        let mut gaps = Vec::from(self.0.clone());
+        gaps.sort_by(f64::total_cmp);
+        gaps.get(gaps.len() / 2).copied().unwrap_or(0.0)
+    }
+}
+
+impl Trial {
+    pub fn new(load: f64, log_latency: f64, candidate: u64) -> Self {
+        Self { candidate, log_ratio: (candidate as f64 / load).ln(), phases: vec![log_latency] }
+    }
+
+    pub fn is_at_candidate(&self) -> bool {
+        self.phases.len() % 2 == 1
+    }
+
+    /// Ends a phase. An eager trial takes the first sign of room for proof.
+    pub fn add(&mut self, log_latency: f64, is_eager: bool, noise: &mut Noise) -> Option<Finding> {
+        self.phases.push(log_latency);
+        if let [.., before, _, now] = self.phases[..] {
+            noise.0.truncate(NOISE_MEMORY - 1);
+            noise.0.push_front((now - before).abs());
+        }
+        let scatter = (noise.median() / self.log_ratio.abs()).max(LEAST_SCATTER);
+        // A pair of phases may lie within one query, or span a jump from a cheap one to a dear one.
+        // The jump fits neither case, and with Cauchy's tails it counts little.
+        let cauchy = |distance: f64, scale: f64| scale / (scale.powi(2) + distance.powi(2));
+        let misfit =
+            |by: f64| -(CLEAN_PAIRS * cauchy(by, LEAST_SCATTER) + cauchy(by, scatter)).ln();
+        let odds_of_queue: f64 = (self.phases.windows(2).zip([1.0, -1.0].into_iter().cycle()))
+            .map(|(pair, sign)| sign * (pair[1] - pair[0]) / self.log_ratio)
+            .map(|elasticity| misfit(elasticity - HAS_ROOM) - misfit(elasticity - QUEUES))
+            .sum();
+        if odds_of_queue >= PROOF {
+            Some(Finding::Queues)
+        } else if odds_of_queue <= if is_eager { -HINT } else { -PROOF } {
+            Some(Finding::HasRoom)
+        } else {
+            (self.phases.len() >= MOST_PHASES).then_some(Finding::Unclear)
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What has been learned of each origin: the load that it bears, and any pause that it asked for.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::load::Controller;
+use crate::protocol::{Reading, Survey};
+
+/// An origin that no job has called for this long is learned anew.
+const MEMORY: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub(super) struct Origins(BTreeMap<String, Origin>);
+
+#[derive(Default)]
+struct Origin {
+    controller: Option<Controller>,
+    /// Whether any of the jobs that call it now is adaptive.
+    is_adaptive: bool,
+    paused_until: Duration,
+    unused_since: Option<Duration>,
+}
+
+impl Origins {
+    /// Follows the jobs that call an origin: their strictest ceiling, if there are any.
+    pub fn set_callers(&mut self, name: &str, ceiling: Option<u64>, adapts: bool, now: Duration) {
+        self.0.retain(|_, origin| origin.unused_since.is_none_or(|since| now < since + MEMORY));
+        let origin = self.0.entry(name.to_owned()).or_default();
+        (origin.is_adaptive, origin.unused_since) = (adapts, ceiling.is_none().then_some(now));
+        if let Some(ceiling) = ceiling.filter(|_| adapts) {
+            origin.controller.get_or_insert_with(|| Controller::new(ceiling)).set_ceiling(ceiling);
+        }
+    }
+
+    /// None where the limit is fixed.
+    pub fn controller(&self, name: &str) -> Option<&Controller> {
+        self.0.get(name).filter(|origin| origin.is_adaptive)?.controller.as_ref()
+    }
+
+    pub fn survey(&self, name: &str, workers: usize) -> Option<Survey> {
+        self.controller(name).map(|controller| controller.survey(workers))
+    }
+
+    pub fn paused_until(&self, name: &str) -> Duration {
+        self.0.get(name).map_or(Duration::ZERO, |origin| origin.paused_until)
+    }
+
+    /// Says whether the workers must hear of it.
+    pub fn note(&mut self, name: &str, reading: Reading, now: Duration) -> bool {
+        let Some(origin) = self.0.get_mut(name) else { return false };
+        let orders = |it: &Origin| (it.controller.as_ref().map(|it| it.survey(1)), it.paused_until);
+        let before = orders(origin);
+        match (reading, &mut origin.controller) {
+            (Reading::RetryAfter(pause), _) => origin.paused_until = before.1.max(now + pause),
+            (Reading::Sample(survey, sample), Some(it)) => it.note_sample(survey, sample),
+            (Reading::Overload(survey), Some(it)) => it.note_overload(survey),
+            (_, None) => {}
+        }
+        orders(origin) != before
+    }
+}
