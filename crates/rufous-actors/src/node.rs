@@ -41,6 +41,7 @@ pub struct NodeBuilder {
     plugins: Plugins,
     /// The address for workers, and the cluster's secret.
     listen: Option<(String, String)>,
+    owns_store: bool,
     secret_source: Option<SecretSource>,
     fault_hook: Option<FaultHook>,
 }
@@ -58,11 +59,16 @@ impl NodeBuilder {
         self
     }
 
-    /// Accepts [`WorkerNode`](crate::WorkerNode)s that know `secret`, and so becomes the store's one
-    /// coordinator: an earlier one stops, and this one takes up the jobs that it left.
+    /// Becomes the store's one coordinator: an earlier one stops, and this one takes up the jobs that it left.
+    pub fn own_store(mut self) -> Self {
+        self.owns_store = true;
+        self
+    }
+
+    /// Accepts [`WorkerNode`](crate::WorkerNode)s that know `secret`. This implies [`own_store`](Self::own_store).
     pub fn listen(mut self, address: impl Into<String>, secret: impl Into<String>) -> Self {
         self.listen = Some((address.into(), secret.into()));
-        self
+        self.own_store()
     }
 
     /// Gives the jobs that are taken up their secrets, by name. A job that lacks one waits to be resumed.
@@ -97,23 +103,27 @@ impl NodeBuilder {
         let (coordinator, _) = Actor::spawn(None, Coordinator { setup: Arc::new(setup) }, ())
             .await
             .map_err(|_| Error::Stopped)?;
-        let (address, owns_store) =
-            (gateway.as_ref().and_then(Gateway::address), gateway.is_some());
         let mut inner = Inner {
             coordinator,
             store,
-            owns_store,
-            address,
+            owns_store: self.owns_store,
+            address: gateway.as_ref().and_then(Gateway::address),
             is_overtaken: Arc::default(),
             submitting: Default::default(),
             task: None,
         };
-        let Some(gateway) = gateway else { return Ok(Node(Arc::new(inner))) };
+        if !self.owns_store {
+            return Ok(Node(Arc::new(inner)));
+        }
 
         let claim = Claim::take(&inner.store).await?;
-        let accepting = gateway
-            .open(inner.coordinator.clone(), inner.store.absolute_location(), claim.clone())
-            .await?;
+        let location = inner.store.absolute_location();
+        let accepting = match gateway {
+            Some(gateway) => {
+                Some(gateway.open(inner.coordinator.clone(), location, claim.clone()).await?)
+            }
+            None => None,
+        };
         let (overtaken, flag, coordinator) = (
             recovery::overtaken(inner.store.clone(), claim),
             inner.is_overtaken.clone(),
@@ -159,6 +169,7 @@ impl Node {
             slots: DEFAULT_SLOTS,
             plugins: Plugins::new(),
             listen: None,
+            owns_store: false,
             secret_source: None,
             fault_hook: None,
         }

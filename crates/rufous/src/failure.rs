@@ -23,6 +23,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn usage(problem: &str, fix: &str) -> Self {
+        Self::Usage(format!("{problem}\n  fix: {fix}"))
+    }
+
     pub fn exit(self) -> ExitCode {
         let (word, code) = match &self {
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -32,7 +36,11 @@ impl Failure {
             Self::Input(_) | Self::Usage(_) => ("error", 2),
             Self::ElementsLost(_) => ("warning", 3),
         };
-        eprintln!("{word}: {self}");
+        if crate::logging::is_json() {
+            tracing::error!("{self}");
+        } else {
+            eprintln!("{word}: {self}");
+        }
         ExitCode::from(code)
     }
 }

@@ -1,9 +1,12 @@
 //! A node's settings: flags override the environment, which overrides the file.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use rufous_job::{InputError, decode, read_limited};
 use serde::Deserialize;
+
+use crate::logging::LogFormat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -12,16 +15,29 @@ pub enum Role {
     Worker,
 }
 
+impl Role {
+    pub fn default_name(self) -> String {
+        match self {
+            Self::Coordinator => "coordinator".to_owned(),
+            Self::Worker => format!("worker-{:08x}", RandomState::new().hash_one(()) as u32),
+        }
+    }
+}
+
 /// Secrets are not among them, so that neither `ps` nor a file in version control shows one.
 #[derive(Debug, Default, clap::Args, Deserialize)]
 #[serde(rename_all = "kebab-case", default, deny_unknown_fields)]
 pub struct NodeConfig {
+    /// A TOML file with these flags as keys. Flags override the environment, which overrides the file
+    #[arg(long, env = "RUFOUS_CONFIG", value_name = "FILE")]
+    #[serde(skip)]
+    config: Option<PathBuf>,
     #[arg(long, env = "RUFOUS_ROLE")]
     pub role: Option<Role>,
     /// Coordinator: where it accepts workers [default: 127.0.0.1:7600]
     #[arg(long, env = "RUFOUS_LISTEN", value_name = "ADDR")]
     pub listen: Option<String>,
-    /// Coordinator: where it serves the HTTP API [default: 127.0.0.1:8000]
+    /// Where it serves HTTP [default: 127.0.0.1:8000]. A worker serves probes and metrics alone, and only if told to
     #[arg(long, env = "RUFOUS_API", value_name = "ADDR")]
     pub api: Option<String>,
     /// The store [default: rufous-results; for a worker, the coordinator's]
@@ -30,7 +46,7 @@ pub struct NodeConfig {
     /// Worker: the coordinator's HOST:PORT
     #[arg(long, env = "RUFOUS_JOIN", value_name = "ADDR")]
     pub join: Option<String>,
-    /// Worker: its name in logs and lists
+    /// Its name in logs, and a worker's in lists
     #[arg(long, env = "RUFOUS_NAME")]
     pub name: Option<String>,
     /// Batches that this node runs at once [default: 8 for a worker, 0 for a coordinator]
@@ -48,10 +64,19 @@ pub struct NodeConfig {
     /// Coordinator: serve the API off loopback without RUFOUS_API_TOKEN
     #[arg(long, env = "RUFOUS_INSECURE_NO_TOKEN", value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub insecure_no_token: Option<bool>,
+    /// How the log on stderr is written [default: text]
+    #[arg(long, env = "RUFOUS_LOG_FORMAT", value_name = "FORMAT")]
+    pub log_format: Option<LogFormat>,
 }
 
 impl NodeConfig {
-    pub fn read(path: &Path) -> Result<Self, InputError> {
+    /// These settings, over those of the file that they name.
+    pub fn with_file(self) -> Result<Self, InputError> {
+        let file = self.config.as_deref().map(Self::read).transpose()?;
+        Ok(self.or(file.unwrap_or_default()))
+    }
+
+    fn read(path: &Path) -> Result<Self, InputError> {
         let name = path.to_string_lossy();
         let bytes = read_limited(path, 1 << 20)
             .map_err(|error| InputError::new(&*name, format!("cannot read it: {error}")))?;
@@ -70,11 +95,12 @@ impl NodeConfig {
     }
 
     /// These settings, and for those that are not set, `weaker`'s.
-    pub fn or(self, weaker: Self) -> Self {
+    fn or(self, weaker: Self) -> Self {
         fn list<T>(stronger: Vec<T>, weaker: Vec<T>) -> Vec<T> {
             if stronger.is_empty() { weaker } else { stronger }
         }
         Self {
+            config: self.config,
             role: self.role.or(weaker.role),
             listen: self.listen.or(weaker.listen),
             api: self.api.or(weaker.api),
@@ -86,6 +112,11 @@ impl NodeConfig {
             allow_env: list(self.allow_env, weaker.allow_env),
             allow_host: list(self.allow_host, weaker.allow_host),
             insecure_no_token: self.insecure_no_token.or(weaker.insecure_no_token),
+            log_format: self.log_format.or(weaker.log_format),
         }
     }
+}
+
+pub fn secret(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.trim().is_empty())
 }

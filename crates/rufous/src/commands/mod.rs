@@ -16,6 +16,7 @@ mod run;
 mod run_remote;
 mod score;
 mod scoring_flags;
+mod serve;
 mod setting;
 mod timings;
 mod unjudged;
@@ -58,6 +59,8 @@ pub enum Command {
     Exec(exec::Args),
     /// Scores a TREC run file
     Score(score::Args),
+    /// Serves the console and the HTTP API, and runs jobs in the same process
+    Serve(serve::Args),
     /// Runs a coordinator or a worker of a cluster
     Node(node::Args),
     /// Lists, shows and cancels a coordinator's jobs
@@ -65,6 +68,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it starts the log itself, from its settings.
+    pub fn is_server(&self) -> bool {
+        matches!(self, Self::Serve(_) | Self::Node(_))
+    }
+
     pub async fn run(self) -> Result<(), Failure> {
         match self {
             Self::Demo(args) => demo::run(&args).await,
@@ -80,6 +88,7 @@ impl Command {
             Self::Unjudged(args) => unjudged::run(&args).await,
             Self::Timings(args) => timings::run(&args).await,
             Self::Exec(args) => exec::run(&args).await,
+            Self::Serve(args) => serve::run(args).await,
             Self::Node(args) => node::run(args).await,
             Self::Jobs(args) => jobs::run(&args).await,
             Self::Score(args) => score::run(&args),
