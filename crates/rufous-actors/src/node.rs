@@ -175,6 +175,11 @@ impl Node {
         }
     }
 
+    #[doc(hidden)]
+    pub fn store(&self) -> &Store {
+        &self.0.store
+    }
+
     /// Where it accepts workers, if it does.
     pub fn address(&self) -> Option<SocketAddr> {
         self.0.address

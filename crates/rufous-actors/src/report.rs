@@ -19,10 +19,11 @@ impl JobId {
     }
 
     /// The job's name and the run's number.
-    pub(crate) fn parts(&self) -> Option<(&str, &str)> {
+    #[doc(hidden)]
+    pub fn parts(&self) -> Option<(&str, &str)> {
         self.0
             .rsplit_once('@')
-            .filter(|(name, run)| !name.contains('/') && run.parse::<u64>().is_ok())
+            .filter(|(name, run)| rufous_job::can_name_folder(name) && run.parse::<u64>().is_ok())
     }
 }
 

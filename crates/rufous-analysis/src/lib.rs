@@ -1,6 +1,7 @@
 //! Result tables, aggregation and the choice of the best setting.
 
 mod best;
+pub mod check;
 pub mod compare;
 mod counting;
 mod curl;

@@ -38,6 +38,21 @@ impl InputError {
         self.fix = Some(fix.into());
         self
     }
+
+    /// The field that the place names, as in `grid.title.stepSize`.
+    pub fn field(&self) -> Option<&str> {
+        match self.place.as_deref()? {
+            "the metrics" => Some("metrics"),
+            "the queries" => Some("queries"),
+            place => place.strip_prefix("field `")?.strip_suffix('`'),
+        }
+    }
+
+    /// The line that the place names.
+    pub fn line(&self) -> Option<usize> {
+        let rest = self.place.as_deref()?.strip_prefix("line ")?;
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    }
 }
 
 impl fmt::Display for InputError {

@@ -1,6 +1,8 @@
 //! HJSON, and so JSON, to a value. The parser is our own because a job file must never be misread:
 //! it refuses repeated keys and unquoted values that swallow the rest of their line.
 
+use std::fmt::Arguments;
+
 use serde_json::{Map, Value};
 
 use crate::InputError;
@@ -8,32 +10,64 @@ use crate::InputError;
 const MAX_DEPTH: usize = 64;
 
 pub fn parse(file: &str, text: &str) -> Result<Value, InputError> {
-    let mut parser = Parser { file, text, at: 0 };
-    parser.skip_blank()?;
-    let value = match parser.peek() {
-        None => {
-            return Err(InputError::new(file, "the file is empty").fix("check that it was saved"));
-        }
-        Some('{' | '[') => parser.value(0)?,
-        Some(_) => parser.members(None, 0)?,
-    };
-    parser.skip_blank()?;
-    match parser.peek() {
-        None => Ok(value),
-        Some(_) => Err(parser.error(
-            "text follows the closing bracket",
-            "remove it, or the bracket that closes too early",
-        )),
-    }
+    Parser { file, text, at: 0, wanted: None, found: None }.document()
+}
+
+/// Where a field that an error names, such as `grid.title[2]`, stands in a document.
+pub fn line_of_field(text: &str, field: &str) -> Option<usize> {
+    let (text, field) = (text.trim_start_matches('\u{FEFF}'), format!(".{field}"));
+    let mut parser = Parser { file: "", text, at: 0, wanted: Some(&field), found: None };
+    parser.document().ok()?;
+    parser.found.map(|at| parser.line_at(at))
 }
 
 struct Parser<'a> {
     file: &'a str,
     text: &'a str,
     at: usize,
+    /// What is left of the field that is looked for, while the parser is on the way to it.
+    wanted: Option<&'a str>,
+    found: Option<usize>,
 }
 
 impl<'a> Parser<'a> {
+    fn document(&mut self) -> Result<Value, InputError> {
+        self.skip_blank()?;
+        let value = match self.peek() {
+            None => {
+                return Err(
+                    InputError::new(self.file, "the file is empty").fix("check that it was saved")
+                );
+            }
+            Some('{' | '[') => self.value(0)?,
+            Some(_) => self.members(None, 0)?,
+        };
+        self.skip_blank()?;
+        match self.peek() {
+            None => Ok(value),
+            Some(_) => Err(self.error(
+                "text follows the closing bracket",
+                "remove it, or the bracket that closes too early",
+            )),
+        }
+    }
+
+    /// The value of a member or item that starts at `start`, and is reached by `step`.
+    fn child(&mut self, step: Arguments, start: usize, depth: usize) -> Result<Value, InputError> {
+        let outer = self.wanted;
+        self.wanted = outer.and_then(|wanted| wanted.strip_prefix(&step.to_string()));
+        if self.wanted == Some("") {
+            self.found = Some(start);
+        }
+        let value = self.value(depth + 1);
+        self.wanted = outer;
+        value
+    }
+
+    fn line_at(&self, at: usize) -> usize {
+        self.text[..at].matches('\n').count() + 1
+    }
+
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -57,8 +91,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error_at(&self, at: usize, problem: impl Into<String>, fix: &str) -> InputError {
-        let line = self.text[..at].matches('\n').count() + 1;
-        InputError::new(self.file, problem).at_line(line).fix(fix)
+        InputError::new(self.file, problem).at_line(self.line_at(at)).fix(fix)
     }
 
     fn error(&self, problem: impl Into<String>, fix: &str) -> InputError {
@@ -125,7 +158,7 @@ impl<'a> Parser<'a> {
             let key_at = self.at;
             let key = self.key()?;
             self.skip_blank()?;
-            let value = self.value(depth + 1)?;
+            let value = self.child(format_args!(".{key}"), key_at, depth)?;
             if members.contains_key(&key) {
                 let fix = "keep one; to repeat a request parameter, give it a list of values";
                 return Err(self.error_at(key_at, format!("`{key}` is given twice"), fix));
@@ -175,7 +208,8 @@ impl<'a> Parser<'a> {
             if matches!(self.peek(), None | Some('}')) {
                 return Err(self.error_at(opened, "this [ is never closed", "add the missing ]"));
             }
-            items.push(self.value(depth + 1)?);
+            let item = self.child(format_args!("[{}]", items.len()), self.at, depth)?;
+            items.push(item);
             self.skip_blank()?;
             self.eat(",");
         }
@@ -303,6 +337,14 @@ mod tests {
             let error = parse("job", text).unwrap_err().to_string();
             assert!(error.contains(&format!("line {line}:")) && error.contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn finds_the_line_of_a_field() {
+        let text = "// b: 0\n{\nab: { b: 1 }\na: {\n\"x.y\": 1\nb: [\n1\n{ c: 2 }\n]\n}\n}";
+        let lines = ["a", "ab.b", "a.x.y", "a.b[0]", "a.b[1].c", "b"]
+            .map(|field| line_of_field(text, field));
+        assert_eq!(lines, [Some(4), Some(3), Some(5), Some(7), Some(8), None]);
     }
 
     fn any_json() -> impl Strategy<Value = Value> {

@@ -106,7 +106,7 @@ impl Job {
 }
 
 /// Parses a job or execution file.
-pub(crate) fn parse_document(file: &str, bytes: &[u8]) -> Result<serde_json::Value, InputError> {
+pub fn parse_document(file: &str, bytes: &[u8]) -> Result<serde_json::Value, InputError> {
     if bytes.len() as u64 > MAX_JOB_FILE_BYTES {
         let problem = format!("it is larger than the limit of {} MiB", MAX_JOB_FILE_BYTES >> 20);
         return Err(InputError::new(file, problem)
@@ -115,18 +115,21 @@ pub(crate) fn parse_document(file: &str, bytes: &[u8]) -> Result<serde_json::Val
     hjson::parse(file, &decode(file, bytes)?)
 }
 
+pub const FOLDER_NAME_RULE: &str =
+    "use up to 100 letters, digits, spaces and -_.+=,@(), with no dot or space at either end";
+
+pub fn can_name_folder(name: &str) -> bool {
+    (1..=100).contains(&name.len())
+        && !name.starts_with(['.', ' '])
+        && !name.ends_with(['.', ' '])
+        && name.chars().all(|c| c.is_alphanumeric() || " -_.+=,@()".contains(c))
+}
+
 fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
-    let allowed = |c: char| c.is_alphanumeric() || " -_.+=,@()".contains(c);
-    if name.is_empty()
-        || name.len() > 100
-        || name.starts_with(['.', ' '])
-        || name.ends_with(['.', ' '])
-        || !name.chars().all(allowed)
-    {
-        let fix = "use up to 100 letters, digits, spaces and -_.+=,@(), with no dot or space at either end";
-        return Err(root.require("jobName")?.error("this cannot name a folder").fix(fix));
+    if can_name_folder(name) {
+        return Ok(());
     }
-    Ok(())
+    Err(root.require("jobName")?.error("this cannot name a folder").fix(FOLDER_NAME_RULE))
 }
 
 fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {

@@ -21,7 +21,9 @@ pub mod response;
 mod result_files;
 mod search;
 mod secrets;
+mod shareable;
 mod short;
+mod starter;
 mod template;
 mod text;
 
@@ -31,7 +33,11 @@ pub use error::{InputError, suggest};
 pub use execution::{Analysis, Execution, Selection, Weights};
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
 pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
-pub use job::{Job, LoadOptions, MAX_JOB_FILE_BYTES, read_job_file};
+pub use hjson::line_of_field;
+pub use job::{
+    FOLDER_NAME_RULE, Job, LoadOptions, MAX_JOB_FILE_BYTES, can_name_folder, parse_document,
+    read_job_file,
+};
 pub use loader::content_hash;
 pub use naming::Naming;
 pub use plan::{
@@ -41,5 +47,7 @@ pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
 pub use result_files::{Placement, ResultFiles, RowKey};
 pub use search::{DriftCheck, Search, Strategy};
 pub use secrets::Secrets;
+pub use shareable::check_shareable;
+pub use starter::starter_job;
 pub use template::Template;
 pub use text::decode;

@@ -35,12 +35,12 @@ fn admit(access: Access, headers: &HeaderMap) -> Result<(), ApiError> {
                 .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
             if given.is_none_or(|(_, token)| blake3::hash(token.trim().as_bytes()) != hash) {
                 let message = "the API token is wrong or missing\n  fix: set RUFOUS_API_TOKEN, or send it as a bearer token";
-                return Err(ApiError(StatusCode::UNAUTHORIZED, message.to_owned()));
+                return Err(ApiError::new(StatusCode::UNAUTHORIZED, message.to_owned()));
             }
         }
         // A web page can point a name of its own at loopback, and its requests then carry that name.
         Access::ThisMachine if !names_this_machine(header(header::HOST)) => {
-            return Err(ApiError(
+            return Err(ApiError::new(
                 StatusCode::FORBIDDEN,
                 "without an API token, call this server localhost or by its address".to_owned(),
             ));

@@ -1,39 +1,174 @@
-//! Errors as JSON: `{"error": "..."}`, with a status that tells the truth.
+//! Errors as JSON, `{"error", "file"?, "field"?, "line"?, "fix"?}`, with a status that tells the truth.
 
 use axum::Json;
-use axum::extract::rejection::JsonRejection;
-use axum::http::StatusCode;
+use axum::extract::rejection::{BytesRejection, JsonRejection};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rufous_actors::Error;
-use rufous_job::InputError;
+use rufous_analysis::AnalysisError;
+use rufous_job::{InputError, line_of_field};
+use rufous_store::StoreError;
+use serde::Serialize;
 
-pub(crate) struct ApiError(pub StatusCode, pub String);
+/// The `file` of an error in the posted job itself.
+pub(crate) const THE_JOB: &str = "the job";
+
+pub(crate) type Answer<T> = Result<Json<T>, ApiError>;
+
+#[derive(Debug)]
+pub(crate) struct ApiError {
+    pub status: StatusCode,
+    pub body: Box<ErrorBody>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct ErrorBody {
+    pub error: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl ApiError {
+    /// A message's last line, if it is a fix, becomes the `fix`.
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        let message = message.into();
+        let (error, fix) = match message.rsplit_once("\n  fix: ") {
+            Some((error, fix)) => (error.to_owned(), Some(fix.to_owned())),
+            None => (message, None),
+        };
+        Self { status, body: Box::new(ErrorBody { error, fix, ..ErrorBody::default() }) }
+    }
+
+    pub fn field(mut self, field: impl Into<String>) -> Self {
+        self.body.field = Some(field.into());
+        self
+    }
+
+    pub fn fix(mut self, fix: impl Into<String>) -> Self {
+        self.body.fix = Some(fix.into());
+        self
+    }
+
+    /// Adds the line of the field, if the error is in the job whose `text` this is.
+    pub fn in_text(error: InputError, text: &str) -> Self {
+        let field = error.field().filter(|_| error.file == THE_JOB);
+        let line = field.and_then(|field| line_of_field(text, field));
+        let mut error = Self::from(error);
+        error.body.line = error.body.line.or(line);
+        error
+    }
+
+    /// One of axum's own refusals.
+    fn rejected(status: StatusCode, text: String) -> Self {
+        match status {
+            StatusCode::PAYLOAD_TOO_LARGE => Self::new(status, "the body is too large").fix(
+                "send at most 512 MiB to /api/v1/jobs and /api/v1/check, and 16 MiB to other routes",
+            ),
+            StatusCode::METHOD_NOT_ALLOWED => Self::new(status, "this route takes another method")
+                .fix("use one that the Allow header names"),
+            StatusCode::UNPROCESSABLE_ENTITY => Self::new(StatusCode::BAD_REQUEST, text),
+            _ if text.is_empty() => Self::new(status, status.to_string()),
+            _ => Self::new(status, text),
+        }
+    }
+}
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
+        (self.status, Json(self.body)).into_response()
     }
+}
+
+pub(crate) async fn no_such_route() -> ApiError {
+    ApiError::new(StatusCode::NOT_FOUND, "there is no such route")
+        .fix("/api/v1/openapi.json lists them")
+}
+
+/// Gives the errors that axum writes as plain text, or with no body, the form of ours.
+pub(crate) async fn as_json(response: Response) -> Response {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    let is_plain = kind.is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if response.status().as_u16() < 400 || !is_plain {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
+    head.headers.remove(header::CONTENT_TYPE);
+    head.headers.remove(header::CONTENT_LENGTH);
+    (head.headers, ApiError::rejected(head.status, String::from_utf8_lossy(&text).into()))
+        .into_response()
 }
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
+            Error::Store(error) => return error.into(),
             Error::Refused(_) => StatusCode::CONFLICT,
             Error::UnknownJob(_) => StatusCode::NOT_FOUND,
             _ => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Self(status, error.to_string())
+        Self::new(status, error.to_string())
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        let status = match error {
+            StoreError::NotFound { .. } => StatusCode::NOT_FOUND,
+            StoreError::Damaged { .. } | StoreError::TooNew { .. } => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
+            _ => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl From<AnalysisError> for ApiError {
+    fn from(error: AnalysisError) -> Self {
+        match error {
+            AnalysisError::Input(error) => error.into(),
+            AnalysisError::Store(error) => error.into(),
+            other => Self::new(StatusCode::INTERNAL_SERVER_ERROR, other.to_string()),
+        }
     }
 }
 
 impl From<InputError> for ApiError {
-    fn from(error: InputError) -> Self {
-        Self(StatusCode::BAD_REQUEST, error.to_string())
+    fn from(input: InputError) -> Self {
+        let mut error = Self::new(StatusCode::BAD_REQUEST, input.to_string());
+        (error.body.field, error.body.line) = (input.field().map(str::to_owned), input.line());
+        error.body.file = Some(input.file);
+        error
+    }
+}
+
+impl From<tokio::task::JoinError> for ApiError {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+}
+
+impl From<BytesRejection> for ApiError {
+    fn from(rejection: BytesRejection) -> Self {
+        Self::rejected(rejection.status(), rejection.body_text())
     }
 }
 
 impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
-        Self(rejection.status(), rejection.body_text())
+        let first: &dyn std::error::Error = &rejection;
+        let path = std::iter::successors(Some(first), |error| error.source())
+            .find_map(|error| error.downcast_ref::<serde_path_to_error::Error<serde_json::Error>>())
+            .filter(|error| error.inner().is_data() && error.path().iter().len() > 0);
+        let mut error = Self::rejected(rejection.status(), rejection.body_text());
+        error.body.field = path.map(|error| error.path().to_string());
+        error
     }
 }

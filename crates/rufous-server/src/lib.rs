@@ -2,10 +2,16 @@
 
 mod access;
 mod error;
+mod export;
+mod history;
+mod intake;
+mod jobs;
 mod policy;
-mod routes;
+mod serve;
+mod server;
 mod submission;
+mod templates;
 
 pub use policy::Policy;
-pub use routes::serve;
+pub use serve::serve;
 pub use submission::Submission;

@@ -1,14 +1,18 @@
 //! The body of a submitted job.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
+use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rufous_actors::JobId;
 use rufous_actors::messages::Submit;
-use rufous_job::{Bundle, InputError, Job, LoadOptions};
+use rufous_job::{Bundle, InputError, Job, LoadOptions, line_of_field};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Policy;
+use crate::error::{ApiError, THE_JOB};
 use crate::policy::SubmittedFiles;
 
 /// It holds secrets, so it is not `Debug`.
@@ -16,7 +20,7 @@ use crate::policy::SubmittedFiles;
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Submission {
     /// The job file's text, or the job as an object.
-    pub job: serde_json::Value,
+    pub job: Value,
     /// In base64, by the paths that the job writes.
     pub files: BTreeMap<String, String>,
     pub variables: BTreeMap<String, String>,
@@ -27,6 +31,8 @@ pub struct Submission {
     /// The run to resume, if not the job's latest.
     pub resume_run: Option<JobId>,
     pub retry_failed: bool,
+    /// Makes a check send one request.
+    pub probe: bool,
 }
 
 impl Submission {
@@ -46,37 +52,50 @@ impl Submission {
         }
     }
 
-    /// The message for the node, and the job's warnings.
-    pub(crate) fn read(self, policy: &Policy) -> Result<(Submit, Vec<String>), InputError> {
-        let mut sent = Bundle { files: BTreeMap::new(), variables: self.variables };
-        for (path, text) in self.files {
+    /// The checked job. The files and variables are used up.
+    pub(crate) fn load(&mut self, policy: &Policy) -> Result<Job, ApiError> {
+        let mut sent = Bundle { files: BTreeMap::new(), variables: take(&mut self.variables) };
+        for (path, text) in take(&mut self.files) {
             let bytes = BASE64_STANDARD.decode(text).map_err(|error| {
-                InputError::new(&path, error.to_string()).fix("send each file in base64")
+                ApiError::from(
+                    InputError::new(&path, error.to_string()).fix("send each file in base64"),
+                )
+                .field("files")
             })?;
             sent.files.insert(path, bytes);
         }
-        let text = self.job.as_str().map_or_else(|| self.job.to_string(), str::to_owned);
         let options = LoadOptions {
-            connections: self.connections,
+            connections: take(&mut self.connections),
             kolibri_formulas: self.kolibri_formulas,
             skip_preflight: self.no_preflight,
         };
-        let job =
-            Job::load("the job", text.as_bytes(), &SubmittedFiles { sent, policy }, &options)?;
-        if let Some(origin) = policy.forbidden_origin(&job.plan) {
-            return Err(InputError::new(
-                "the job",
-                format!("this server does not let jobs call {origin}"),
-            )
-            .fix("its operator can add it with --allow-host"));
+        let files = SubmittedFiles { sent, policy };
+        match &self.job {
+            Value::String(text) => {
+                load_job(text, &files, &options).map_err(|error| ApiError::in_text(error, text))
+            }
+            Value::Object(_) => Ok(load_job(&self.job.to_string(), &files, &options)?),
+            _ => Err(ApiError::new(StatusCode::BAD_REQUEST, "the body has no job")
+                .field("job")
+                .fix("send the job file's text, or the job as an object, under `job`")),
         }
+    }
 
-        let warnings = job.warnings.clone();
+    pub(crate) fn message(self, job: Job) -> Submit {
         let submit = match (self.resume_run, self.resume) {
             (Some(id), _) => Submit::new(job).resume_run(id),
             (None, true) => Submit::new(job).resume(),
             (None, false) => Submit::new(job),
         };
-        Ok((if self.retry_failed { submit.retry_failed() } else { submit }, warnings))
+        if self.retry_failed { submit.retry_failed() } else { submit }
     }
+}
+
+fn load_job(text: &str, files: &SubmittedFiles, options: &LoadOptions) -> Result<Job, InputError> {
+    let job = Job::load(THE_JOB, text.as_bytes(), files, options)?;
+    let Some(origin) = files.policy.forbidden_origin(&job.plan) else { return Ok(job) };
+    let is_short = options.connections.is_empty() && line_of_field(text, "url").is_some();
+    Err(InputError::new(THE_JOB, format!("this server does not let jobs call {origin}"))
+        .at(if is_short { "field `url`" } else { "field `connections`" })
+        .fix("its operator can add it with --allow-host"))
 }

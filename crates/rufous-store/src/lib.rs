@@ -11,6 +11,7 @@ mod run;
 mod scan;
 mod store;
 mod tally;
+mod templates;
 mod usage;
 
 pub use claim::Claim;
@@ -22,4 +23,5 @@ pub use run::Run;
 pub use scan::{Detail, Scan};
 pub use store::Store;
 pub use tally::{FailureCount, MetricTally, Tally};
+pub use templates::Templates;
 pub use usage::{Stages, Usage};

@@ -222,4 +222,13 @@ impl Run {
     pub async fn summary<T: serde::de::DeserializeOwned>(&self) -> Result<T, StoreError> {
         self.store.get_json(&self.key("summary.json")).await
     }
+
+    /// Leaves the plan unread, which holds every query.
+    pub async fn summary_of<T: serde::de::DeserializeOwned>(
+        store: &Store,
+        job_name: &str,
+        id: &str,
+    ) -> Result<T, StoreError> {
+        store.get_json(&format!("{job_name}/runs/{id}/summary.json")).await
+    }
 }

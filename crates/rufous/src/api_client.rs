@@ -99,10 +99,10 @@ impl ApiClient {
                 CallError::Refused(format!("{server} does not answer as a Rufous coordinator does"))
             });
         }
-        let error = serde_json::from_slice::<serde_json::Value>(&body)
-            .ok()
-            .and_then(|body| body["error"].as_str().map(str::to_owned));
-        let message = format!("{server}: {}", error.unwrap_or_else(|| status.to_string()));
+        let body: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+        let error = body["error"].as_str().map_or_else(|| status.to_string(), str::to_owned);
+        let fix = body["fix"].as_str().map(|fix| format!("\n  fix: {fix}")).unwrap_or_default();
+        let message = format!("{server}: {error}{fix}");
         Err(if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
             CallError::Unavailable(message)
         } else {

@@ -70,8 +70,8 @@ fn a_probe_sends_one_request_and_shows_its_grades() {
         .expect(0)
         .json();
     assert_eq!(
-        [&probed["probe"]["ids"], &probed["probe"]["grades"]],
-        [&json!(["x", "d19"]), &json!([null, 2.0])]
+        probed["probe"]["hits"],
+        json!([{ "id": "x", "grade": null }, { "id": "d19", "grade": 2.0 }])
     );
     assert_eq!(service.count(), 1);
 }

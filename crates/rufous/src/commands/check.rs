@@ -2,17 +2,11 @@
 
 use std::io::Write;
 
-use rufous_analysis::{RowScorer, curl_command, result_row};
-use rufous_client::{Connection, ResponseReader};
-use rufous_job::{Element, Job, Strategy};
-use rufous_store::Fetched;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use rufous_analysis::check::{Checked, Outcome, Probe};
 
 use crate::job_file::JobFile;
 use crate::{Failure, view};
 
-const REQUESTS_SHOWN: u64 = 3;
 const HITS_SHOWN: usize = 20;
 
 #[derive(Debug, clap::Args)]
@@ -27,123 +21,21 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Checked<'a> {
-    job_name: &'a str,
-    queries: usize,
-    judged_queries: usize,
-    judgements: usize,
-    settings: u64,
-    elements: u64,
-    /// Before retries; equal requests in a batch are sent once.
-    requests: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    search: Option<CheckedSearch>,
-    metrics: Vec<&'a str>,
-    first_requests: Vec<String>,
-    warnings: &'a [String],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    probe: Option<Probe>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct CheckedSearch {
-    strategy: Strategy,
-    steering_queries: usize,
-    held_out_queries: usize,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Probe {
-    query: String,
-    ids: Vec<String>,
-    grades: Vec<Option<f64>>,
-    metrics: Map<String, Value>,
-    judged_ids: Vec<String>,
-}
-
 pub async fn run(args: &Args) -> Result<(), Failure> {
     let job = args.job.load()?;
-    let (plan, settings) = (&job.plan, job.plan.grid.settings());
-    let nth = |n: u64| Element { query: (n / settings) as u32, setting: n % settings };
-    let (probe, outcome) = match args.probe {
-        true => probe(&job)
-            .await
-            .map_or_else(|failure| (None, Err(failure)), |probe| (Some(probe), Ok(()))),
-        false => (None, Ok(())),
-    };
-    let checked = Checked {
-        job_name: &plan.name,
-        queries: plan.queries.len(),
-        judged_queries: plan.queries.iter().filter(|query| query.judged_as.is_some()).count(),
-        judgements: job.judgements.len(),
-        settings,
-        elements: plan.elements(),
-        requests: plan.elements() + plan.drift_repeats(),
-        search: plan.search.as_ref().map(|search| CheckedSearch {
-            strategy: search.strategy,
-            steering_queries: search.steering.len(),
-            held_out_queries: search.held_out.len(),
-        }),
-        metrics: plan.metrics.iter().map(|metric| metric.name.as_str()).collect(),
-        first_requests: (0..plan.elements().min(REQUESTS_SHOWN))
-            .map(|n| curl_command(plan, nth(n)))
-            .collect(),
-        warnings: &job.warnings,
-        probe,
-    };
+    let mut checked = Checked::of(&job);
+    if args.probe {
+        checked.probe = Some(Probe::send(&job).await.map_err(Failure::Usage)?);
+    }
     if args.json {
         view::print_json(&checked)?
     } else {
         print(&checked, &mut std::io::stdout().lock())?
     }
-    outcome
-}
-
-async fn probe(job: &Job) -> Result<Probe, Failure> {
-    let plan = &job.plan;
-    let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
-    let element = Element { query: query as u32, setting: plan.grid.baseline().unwrap_or(0) };
-    let request = plan.request(element, Some(&job.secrets));
-    let (replica, mut secrets) =
-        (&plan.service.targets[request.target].replicas[0], job.secrets.clone());
-    let connection = Connection::to_replica(plan, replica, &mut secrets).map_err(Failure::Usage)?;
-    let ranking = connection
-        .fetch(&request, &ResponseReader::new(&plan.service.response))
-        .await
-        .map_err(|error| {
-            Failure::Failed(format!(
-                "the probe of {} failed with {}: {}",
-                replica.base(),
-                error.failure.reason,
-                secrets.redact(&error.failure.detail)
-            ))
-        })?;
-
-    let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())
-        .map_err(Failure::Usage)?;
-    let fetched =
-        Fetched { request: Default::default(), at: 0, took_micros: 0, ranking, replica: 0 }.into();
-    let row = result_row(plan, &scorer.row(element, &fetched, &mut Default::default()));
-    let (ids, judged) = (
-        row.ids.unwrap_or_default(),
-        plan.queries[query].judged_as.as_ref().and_then(|name| job.judgements.query(name)),
-    );
-    Ok(Probe {
-        query: row.query,
-        grades: ids.iter().map(|id| job.judgements.grade(judged?, id)).collect(),
-        ids,
-        metrics: row.metrics,
-        judged_ids: judged
-            .iter()
-            .flat_map(|query| job.judgements.judged(*query))
-            .take(5)
-            .map(|(id, _)| id.to_owned())
-            .collect(),
-    })
+    match checked.probe.map(|probe| probe.outcome) {
+        Some(Outcome::Failed { error }) => Err(Failure::Failed(error)),
+        _ => Ok(()),
+    }
 }
 
 fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
@@ -152,7 +44,7 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
         view::count(checked.settings, "setting", "settings"),
     );
     let requests = view::count(checked.requests, "request", "requests");
-    write!(out, "{} is valid: {queries} × {settings}", checked.job_name)?;
+    write!(out, "{} is valid: {queries} × {settings}", checked.name)?;
     match &checked.search {
         Some(search) => writeln!(
             out,
@@ -177,20 +69,22 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
     )?;
     checked.first_requests.iter().try_for_each(|request| writeln!(out, "\n{request}"))?;
 
-    let Some(probe) = &checked.probe else { return Ok(()) };
-    let judged = probe.grades.iter().flatten().count();
+    let Some(Probe { outcome: Outcome::Answered(probe), .. }) = &checked.probe else {
+        return Ok(());
+    };
+    let judged = probe.hits.iter().filter(|hit| hit.grade.is_some()).count();
     writeln!(
         out,
         "\nProbe: {:?} has {}, {judged} judged\n",
         probe.query,
-        view::count(probe.ids.len() as u64, "hit", "hits")
+        view::count(probe.hits.len() as u64, "hit", "hits")
     )?;
     let mut rows = vec![["rank", "grade", "id"].map(str::to_owned).to_vec()];
-    for (rank, (id, grade)) in (1..).zip(probe.ids.iter().zip(&probe.grades)).take(HITS_SHOWN) {
+    for (rank, hit) in (1..).zip(&probe.hits).take(HITS_SHOWN) {
         rows.push(vec![
             format!("{rank}"),
-            grade.map_or("-".to_owned(), |grade| grade.to_string()),
-            id.clone(),
+            hit.grade.map_or("-".to_owned(), |grade| grade.to_string()),
+            hit.id.clone(),
         ]);
     }
     view::table(&rows, out)?;

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use rufous_job::InputError;
 use rufous_job::response::Engine;
+use rufous_job::{InputError, starter_job};
 
 use crate::Failure;
 
@@ -19,70 +19,8 @@ pub struct Args {
     engine: Engine,
 }
 
-/// The engine's URL, its request, and a grid with its baseline.
-fn parts(engine: Engine) -> [&'static str; 4] {
-    const BOOSTS: &str = "title: { start: 0, end: 5, stepSize: 1 }, text: [0.5, 1]";
-    const EVEN: &str = "title: 1, text: 1";
-    match engine {
-        Engine::Solr => [
-            "http://localhost:8983/solr/products/select",
-            r#"params: { q: "{{query|lucene}}", defType: "edismax", qf: "title^{{title}} text^{{text}}", fl: "id,score" }"#,
-            BOOSTS,
-            EVEN,
-        ],
-        Engine::Elasticsearch | Engine::OpenSearch => [
-            "http://localhost:9200/products/_search",
-            r#"body: {
-    _source: false
-    query: { multi_match: { query: "{{query}}", fields: ["title^{{title}}", "text^{{text}}"], tie_breaker: 0.3 } }
-  }"#,
-            BOOSTS,
-            EVEN,
-        ],
-        Engine::Vespa => [
-            "http://localhost:8080/search/",
-            r#"body: {
-    yql: "select * from sources * where userQuery()"
-    query: "{{query}}"
-    "ranking.profile": "weighted"   // a rank profile of yours that reads the two inputs
-    "input.query(title)": "{{title}}"
-    "input.query(text)": "{{text}}"
-  }"#,
-            BOOSTS,
-            EVEN,
-        ],
-        Engine::Meilisearch => [
-            "http://localhost:7700/indexes/products/search",
-            r#"body: { q: "{{query}}", matchingStrategy: "{{matching}}", attributesToSearchOn: "{{fields}}" }"#,
-            r#"matching: ["last", "all"], fields: [["title"], ["title", "text"]]"#,
-            r#"matching: "last", fields: ["title", "text"]"#,
-        ],
-        Engine::Typesense => [
-            "http://localhost:8108/collections/products/documents/search",
-            r#"params: { q: "{{query}}", query_by: "title,text", query_by_weights: "{{title}},{{text}}" }
-  // headers: { X-TYPESENSE-API-KEY: "${TYPESENSE_API_KEY}" }"#,
-            "title: { start: 1, end: 5, stepSize: 1 }, text: [1, 2]",
-            EVEN,
-        ],
-    }
-}
-
-fn job_text(engine: Engine) -> String {
-    let [url, request, grid, baseline] = parts(engine);
-    let fills = [
-        ("URL", url),
-        ("ENGINE", engine.name()),
-        ("REQUEST", request),
-        ("GRID", grid),
-        ("BASELINE", baseline),
-    ];
-    fills.iter().fold(include_str!("init.hjson").to_owned(), |text, (name, fill)| {
-        text.replace(&format!("<{name}>"), fill)
-    })
-}
-
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let text = job_text(args.engine);
+    let text = starter_job(args.engine);
     if args.file.as_os_str() == "-" {
         return Ok(std::io::stdout().write_all(text.as_bytes())?);
     }

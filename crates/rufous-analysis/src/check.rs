@@ -1,0 +1,158 @@
+//! What a job would do, and what its service says to one request.
+
+use std::time::Instant;
+
+use rufous_client::{Connection, ResponseReader};
+use rufous_job::{Element, Job, Strategy};
+use rufous_store::Fetched;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{RowScorer, curl_command, result_row};
+
+const REQUESTS_SHOWN: u64 = 3;
+const JUDGED_IDS_SHOWN: usize = 5;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Checked {
+    pub name: String,
+    pub queries: usize,
+    pub judged_queries: usize,
+    pub judgements: usize,
+    pub settings: u64,
+    pub elements: u64,
+    /// Before retries; equal requests in a batch are sent once.
+    pub requests: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<CheckedSearch>,
+    pub metrics: Vec<String>,
+    pub first_requests: Vec<String>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probe: Option<Probe>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckedSearch {
+    pub strategy: Strategy,
+    pub steering_queries: usize,
+    pub held_out_queries: usize,
+}
+
+#[derive(Serialize)]
+pub struct Probe {
+    pub request: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Answered(Answer),
+    Failed { error: String },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    pub query: String,
+    pub millis: f64,
+    pub hits: Vec<Hit>,
+    pub metrics: Map<String, Value>,
+    /// A few of the query's, to hold against the hits.
+    pub judged_ids: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Hit {
+    pub id: String,
+    pub grade: Option<f64>,
+}
+
+impl Checked {
+    pub fn of(job: &Job) -> Self {
+        let (plan, settings) = (&job.plan, job.plan.grid.settings());
+        let nth = |n: u64| Element { query: (n / settings) as u32, setting: n % settings };
+        Self {
+            name: plan.name.clone(),
+            queries: plan.queries.len(),
+            judged_queries: plan.queries.iter().filter(|query| query.judged_as.is_some()).count(),
+            judgements: job.judgements.len(),
+            settings,
+            elements: plan.elements(),
+            requests: plan.elements() + plan.drift_repeats(),
+            search: plan.search.as_ref().map(|search| CheckedSearch {
+                strategy: search.strategy,
+                steering_queries: search.steering.len(),
+                held_out_queries: search.held_out.len(),
+            }),
+            metrics: plan.metrics.iter().map(|metric| metric.name.clone()).collect(),
+            first_requests: (0..plan.elements().min(REQUESTS_SHOWN))
+                .map(|n| curl_command(plan, nth(n)))
+                .collect(),
+            warnings: job.warnings.clone(),
+            probe: None,
+        }
+    }
+}
+
+impl Probe {
+    /// Asks for the first judged query under the baseline. An error is the job's fault, not the service's.
+    pub async fn send(job: &Job) -> Result<Self, String> {
+        let plan = &job.plan;
+        let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
+        let element = Element { query: query as u32, setting: plan.grid.baseline().unwrap_or(0) };
+        let request = plan.request(element, Some(&job.secrets));
+        let (replica, mut secrets) =
+            (&plan.service.targets[request.target].replicas[0], job.secrets.clone());
+        let connection = Connection::to_replica(plan, replica, &mut secrets)?;
+        let (reader, began) = (ResponseReader::new(&plan.service.response), Instant::now());
+        let outcome = match connection.fetch(&request, &reader).await {
+            Ok(ranking) => {
+                let took_micros = began.elapsed().as_micros() as _;
+                let fetched = Fetched {
+                    request: Default::default(),
+                    at: 0,
+                    took_micros,
+                    ranking,
+                    replica: 0,
+                };
+                Outcome::Answered(answer(job, element, fetched)?)
+            }
+            Err(error) => Outcome::Failed {
+                error: format!(
+                    "the probe of {} failed with {}: {}",
+                    replica.base(),
+                    error.failure.reason,
+                    secrets.redact(&error.failure.detail)
+                ),
+            },
+        };
+        Ok(Self { request: curl_command(plan, element), outcome })
+    }
+}
+
+fn answer(job: &Job, element: Element, fetched: Fetched) -> Result<Answer, String> {
+    let (plan, millis) = (&job.plan, fetched.took_micros as f64 / 1000.0);
+    let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())?;
+    let row = result_row(plan, &scorer.row(element, &fetched.into(), &mut Default::default()));
+    let judged = plan.queries[element.query as usize].judged_as.as_ref();
+    let judged = judged.and_then(|name| job.judgements.query(name));
+    let hit =
+        |id: String| Hit { grade: judged.and_then(|query| job.judgements.grade(query, &id)), id };
+    Ok(Answer {
+        query: row.query,
+        millis,
+        hits: row.ids.into_iter().flatten().map(hit).collect(),
+        metrics: row.metrics,
+        judged_ids: judged
+            .iter()
+            .flat_map(|query| job.judgements.judged(*query))
+            .take(JUDGED_IDS_SHOWN)
+            .map(|(id, _)| id.to_owned())
+            .collect(),
+    })
+}

@@ -1,0 +1,106 @@
+//! Every run in the store. Summaries are read once, so that pages which poll cost the store little.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use rufous_actors::messages::ListJobs;
+use rufous_actors::{JobId, JobReport, Node};
+use rufous_job::can_name_folder;
+use rufous_store::{Run, Status, Store, StoreError};
+use serde::Serialize;
+use tokio::sync::Mutex;
+
+use crate::error::ApiError;
+
+/// How late a run may show that another process wrote. This node's own show at once.
+const FRESH_FOR: Duration = Duration::from_secs(10);
+const READS_AT_ONCE: usize = 32;
+
+pub(crate) struct History {
+    node: Node,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    read_at: Option<Instant>,
+    reports: HashMap<JobId, JobReport>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Page {
+    pub total: usize,
+    pub runs: Vec<JobReport>,
+}
+
+impl History {
+    pub fn new(node: Node) -> Self {
+        Self { node, known: Mutex::default() }
+    }
+
+    /// Newest first.
+    pub async fn page(
+        &self,
+        skip: usize,
+        most: usize,
+        is_wanted: impl Fn(&JobReport) -> bool,
+    ) -> Result<Page, ApiError> {
+        let mut known = self.known.lock().await;
+        if known.read_at.is_none_or(|at| at.elapsed() > FRESH_FOR) {
+            known.refresh(self.node.store()).await?;
+        }
+        let own = self.node.ask(ListJobs).await?;
+        known.reports.extend(own.into_iter().map(|report| (report.id.clone(), report)));
+        let mut runs: Vec<_> = known.reports.values().filter(|report| is_wanted(report)).collect();
+        runs.sort_unstable_by(|a, b| (&b.started_at, &b.id).cmp(&(&a.started_at, &a.id)));
+        Ok(Page {
+            total: runs.len(),
+            runs: runs.into_iter().skip(skip).take(most).cloned().collect(),
+        })
+    }
+}
+
+impl Known {
+    async fn refresh(&mut self, store: &Store) -> Result<(), StoreError> {
+        let mut jobs = store.folders("").await?;
+        jobs.retain(|name| can_name_folder(name));
+        let listings: Vec<_> = jobs.iter().map(|job| run_ids(store, job)).collect();
+        let ids = stream::iter(listings).buffer_unordered(READS_AT_ONCE).try_concat().await?;
+
+        // Any other run may have been resumed since.
+        let is_final =
+            |id: &&JobId| self.reports.get(*id).is_some_and(|it| it.status == Status::Done);
+        let (kept, unread): (Vec<_>, Vec<_>) = ids.iter().partition(is_final);
+        let reads: Vec<_> = unread.into_iter().map(|id| summary(store, id)).collect();
+        let read: Vec<_> =
+            stream::iter(reads).buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        let kept = kept.into_iter().map(|id| self.reports.remove(id));
+        let reports =
+            kept.chain(read).flatten().map(|report| (report.id.clone(), report)).collect();
+        *self = Self { read_at: Some(Instant::now()), reports };
+        Ok(())
+    }
+}
+
+async fn run_ids(store: &Store, job: &str) -> Result<Vec<JobId>, StoreError> {
+    let numbers = Run::ids(store, job).await?;
+    Ok(numbers.iter().map(|number| JobId::from(&*format!("{job}@{number}"))).collect())
+}
+
+/// A run that has never ended has none. One that cannot be understood does not hide the others.
+async fn summary(store: &Store, id: &JobId) -> Result<Option<JobReport>, StoreError> {
+    let Some((job, number)) = id.parts() else { return Ok(None) };
+    match Run::summary_of::<JobReport>(store, job, number).await {
+        Ok(mut report) => {
+            // The folder may have been renamed.
+            (report.id, report.rows) = (id.clone(), None);
+            Ok(Some(report))
+        }
+        Err(error @ StoreError::Io { .. }) => Err(error),
+        Err(error) => {
+            tracing::debug!(job = %id, %error, "a run is left out of the history");
+            Ok(None)
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Puts the areas' routes together.
+
+use std::io;
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use rufous_actors::Node;
+use rufous_actors::messages::ListNodes;
+use rufous_job::MAX_JOB_FILE_BYTES;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::access::{self, Access};
+use crate::error::{self, Answer};
+use crate::server::Server;
+use crate::{Policy, export, jobs, templates};
+
+/// Without a `token`, whoever reaches the listener may use the API.
+pub async fn serve(
+    node: Node,
+    listener: TcpListener,
+    token: Option<&str>,
+    policy: Policy,
+) -> io::Result<()> {
+    let access = match token {
+        Some(token) => Access::Token(blake3::hash(token.trim().as_bytes())),
+        None if listener.local_addr()?.ip().is_loopback() => Access::ThisMachine,
+        None => Access::Anyone,
+    };
+    let routes = Router::new()
+        .merge(jobs::routes())
+        .merge(export::routes())
+        .merge(templates::routes())
+        .layer(middleware::from_fn_with_state(access, access::check))
+        .route("/health", get(health))
+        .fallback(error::no_such_route)
+        .layer(DefaultBodyLimit::max(MAX_JOB_FILE_BYTES as usize))
+        .layer(middleware::map_response(error::as_json))
+        .with_state(Arc::new(Server::new(node, policy)));
+    axum::serve(listener, routes).await
+}
+
+async fn health(State(server): State<Arc<Server>>) -> Answer<Value> {
+    server.node.ask(ListNodes).await?;
+    Ok(Json(json!({ "status": "ok" })))
+}

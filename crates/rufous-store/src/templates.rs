@@ -1,0 +1,42 @@
+//! Saved job texts, under `.rufous/`, where no job's folder can be.
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::versioned_json;
+use crate::{Store, StoreError};
+
+const FOLDER: &str = ".rufous/templates";
+
+/// A template's name follows the rule for a job's.
+pub struct Templates<'a>(pub &'a Store);
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    job: String,
+}
+
+fn key(name: &str) -> String {
+    format!("{FOLDER}/{name}.json")
+}
+
+impl Templates<'_> {
+    pub async fn names(&self) -> Result<Vec<String>, StoreError> {
+        let files = self.0.list(FOLDER).await?;
+        Ok(files.iter().filter_map(|file| file.strip_suffix(".json")).map(str::to_owned).collect())
+    }
+
+    pub async fn get(&self, name: &str) -> Result<Option<String>, StoreError> {
+        match self.0.get_json::<Saved>(&key(name)).await {
+            Err(StoreError::NotFound { .. }) => Ok(None),
+            other => other.map(|saved| Some(saved.job)),
+        }
+    }
+
+    pub async fn put(&self, name: &str, job: String) -> Result<(), StoreError> {
+        self.0.put(&key(name), versioned_json(&Saved { job })).await
+    }
+
+    pub async fn delete(&self, name: &str) -> Result<(), StoreError> {
+        self.0.delete(&key(name)).await
+    }
+}
