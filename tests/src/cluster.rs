@@ -57,14 +57,11 @@ impl Process {
         }
     }
 
-    /// The CPU time of its living threads so far, as Linux counts it.
+    /// Its user and system time so far, which Linux counts in hundredths of a second.
     pub fn cpu(&self) -> Duration {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
-        let nanos = threads.flatten().filter_map(|thread| {
-            let counters = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
-            counters.split(' ').next()?.parse::<u64>().ok()
-        });
-        Duration::from_nanos(nanos.sum())
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        let ticks = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2);
+        Duration::from_millis(10 * ticks.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
     }
 
     /// `KILL`, `STOP`, `CONT` or `TERM`
