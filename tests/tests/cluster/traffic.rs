@@ -8,7 +8,8 @@ use serde_json::json;
 /// All bytes from the worker during the job, TLS and heartbeats included, over its batches.
 fn bytes_per_batch(batch_size: usize, return_rows: bool) -> usize {
     let service = Service::start(ranked);
-    let fields = json!({ "batchSize": batch_size, "expectResultsFromBatchCalculations": return_rows, "metrics": ["nDCG@10", "P@4", "RR", "ERR@10"] });
+    // An adaptive load's readings go by the clock, so on a slow machine a batch would get more of them.
+    let fields = json!({ "limits": { "adaptive": false }, "batchSize": batch_size, "expectResultsFromBatchCalculations": return_rows, "metrics": ["nDCG@10", "P@4", "RR", "ERR@10"] });
     let folder = Folder::with_job(
         &service.url(),
         20_000 / batch_size.max(1000),
