@@ -64,6 +64,12 @@ impl Process {
         Duration::from_millis(10 * ticks.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
     }
 
+    /// The line of JSON that a node prints when it starts.
+    pub fn addresses(&mut self) -> Value {
+        let line = self.stdout.recv_timeout(PATIENCE);
+        line.unwrap_or_else(|_| self.wait_for("its addresses")).parse().unwrap()
+    }
+
     /// `KILL`, `STOP`, `CONT` or `TERM`
     pub fn signal(&self, name: &str) {
         assert!(
@@ -150,12 +156,7 @@ impl<'a> Cluster<'a> {
             &env,
             &["--role", "coordinator", "--listen", listen, "--api", api],
         ));
-        let addresses: Value = process
-            .stdout
-            .recv_timeout(PATIENCE)
-            .unwrap_or_else(|_| process.wait_for("its addresses"))
-            .parse()
-            .unwrap();
+        let addresses = process.addresses();
         let address = |name: &str| addresses[name].as_str().unwrap().to_owned();
         (process, address("listen"), address("api"))
     }

@@ -5,6 +5,7 @@ mod coordinator;
 mod job_manager;
 mod load;
 pub mod messages;
+mod meter;
 mod node;
 mod protocol;
 mod recovery;
@@ -16,5 +17,6 @@ mod worker;
 
 pub use cluster::WorkerNode;
 pub use job_manager::end_rescored;
+pub use meter::{Meter, Totals};
 pub use node::{Error, Node, NodeBuilder};
 pub use report::{JobId, JobReport, MetricReport, NodeReport};

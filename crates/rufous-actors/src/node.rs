@@ -11,6 +11,7 @@ use rufous_store::{Claim, Store, StoreError};
 use crate::cluster::Gateway;
 use crate::coordinator::{Coordinator, CoordinatorMessage};
 use crate::messages::Message;
+use crate::meter::Meter;
 use crate::recovery::{self, SecretSource};
 use crate::report::JobId;
 use crate::timer::Timer;
@@ -98,16 +99,20 @@ impl NodeBuilder {
             slots: self.slots,
             plugins: self.plugins,
             progress_steps: u64::MAX,
+            logs_batches: false,
             fault_hook: self.fault_hook,
         };
-        let (coordinator, _) = Actor::spawn(None, Coordinator { setup: Arc::new(setup) }, ())
-            .await
-            .map_err(|_| Error::Stopped)?;
+        let meter = Meter::default();
+        let (coordinator, _) =
+            Actor::spawn(None, Coordinator { setup: Arc::new(setup), meter: meter.clone() }, ())
+                .await
+                .map_err(|_| Error::Stopped)?;
         let mut inner = Inner {
             coordinator,
             store,
             owns_store: self.owns_store,
             address: gateway.as_ref().and_then(Gateway::address),
+            meter,
             is_overtaken: Arc::default(),
             submitting: Default::default(),
             task: None,
@@ -154,6 +159,7 @@ pub(crate) struct Inner {
     pub store: Store,
     pub owns_store: bool,
     address: Option<SocketAddr>,
+    meter: Meter,
     is_overtaken: Arc<AtomicBool>,
     /// Accepts workers for as long as the store is ours.
     task: Option<Timer>,
@@ -183,6 +189,11 @@ impl Node {
     /// Where it accepts workers, if it does.
     pub fn address(&self) -> Option<SocketAddr> {
         self.0.address
+    }
+
+    #[doc(hidden)]
+    pub fn meter(&self) -> &Meter {
+        &self.0.meter
     }
 
     /// Completes if the node stops by itself, and says why.

@@ -3,19 +3,16 @@
 use std::io;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, State};
-use axum::routing::get;
-use axum::{Json, Router, middleware};
+use axum::extract::DefaultBodyLimit;
+use axum::{Router, middleware};
 use rufous_actors::Node;
-use rufous_actors::messages::ListNodes;
 use rufous_job::MAX_JOB_FILE_BYTES;
-use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::access::{self, Access};
-use crate::error::{self, Answer};
+use crate::error;
 use crate::server::Server;
-use crate::{Policy, export, jobs, templates};
+use crate::{Policy, export, jobs, operations, templates};
 
 /// Without a `token`, whoever reaches the listener may use the API.
 pub async fn serve(
@@ -34,15 +31,10 @@ pub async fn serve(
         .merge(export::routes())
         .merge(templates::routes())
         .layer(middleware::from_fn_with_state(access, access::check))
-        .route("/health", get(health))
+        .merge(operations::routes())
         .fallback(error::no_such_route)
         .layer(DefaultBodyLimit::max(MAX_JOB_FILE_BYTES as usize))
         .layer(middleware::map_response(error::as_json))
         .with_state(Arc::new(Server::new(node, policy)));
     axum::serve(listener, routes).await
-}
-
-async fn health(State(server): State<Arc<Server>>) -> Answer<Value> {
-    server.node.ask(ListNodes).await?;
-    Ok(Json(json!({ "status": "ok" })))
 }

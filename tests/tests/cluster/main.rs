@@ -3,5 +3,6 @@
 
 mod access;
 mod faults;
+mod operations;
 mod search;
 mod traffic;

@@ -23,6 +23,8 @@ use super::session::{
 use super::tls::{Keys, is_wrong_secret, node_name};
 use super::{HEARTBEAT, JOINING, LEASE};
 use crate::Error;
+use crate::meter::{AttemptEnd, Meter};
+use crate::protocol::ToWorker;
 use crate::worker::{DEFAULT_SLOTS, Lease, Worker, WorkerMessage, WorkerSetup};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -41,6 +43,7 @@ pub struct WorkerNode {
     slots: usize,
     plugins: Plugins,
     protocol: u32,
+    meter: Meter,
 }
 
 /// Why a connection was not made.
@@ -79,6 +82,7 @@ impl WorkerNode {
             slots: DEFAULT_SLOTS,
             plugins: Plugins::new(),
             protocol: PROTOCOL,
+            meter: Meter::default(),
         }
     }
 
@@ -103,6 +107,11 @@ impl WorkerNode {
         self
     }
 
+    #[doc(hidden)]
+    pub fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
     /// Works until `leave` completes, then hands its batches back with the rows they have.
     /// It waits for a coordinator that is not there, and fails only if one refuses it.
     pub async fn run(self, leave: impl Future<Output = ()>) -> Result<(), Error> {
@@ -120,9 +129,11 @@ impl WorkerNode {
                     tracing::info!(coordinator = self.coordinator, "joined");
                     let why = tokio::select! {
                         () = sessions.run(stream, false) => "the connection closed",
-                        why = work(&welcome, setup, leave.as_mut()) => why?,
+                        why = work(&welcome, setup, &self.meter, leave.as_mut()) => why?,
                     };
+                    self.meter.disconnect();
                     if leave.is_terminated() {
+                        tracing::info!("left");
                         return Ok(());
                     }
                     tracing::warn!(coordinator = self.coordinator, "lost the coordinator: {why}");
@@ -167,6 +178,7 @@ impl WorkerNode {
             slots: self.slots,
             plugins: self.plugins.clone(),
             progress_steps: PROGRESS_STEPS,
+            logs_batches: true,
             fault_hook: None,
         };
         let about = setup.about(self.name.as_ref().unwrap_or(&sessions.name));
@@ -200,6 +212,7 @@ impl WorkerNode {
 async fn work(
     welcome: &Welcome,
     setup: WorkerSetup,
+    meter: &Meter,
     mut leave: Pin<&mut impl FusedFuture<Output = ()>>,
 ) -> Result<&'static str, Error> {
     let (id, token) = (welcome.worker, welcome.claim.token);
@@ -213,11 +226,15 @@ async fn work(
         return Ok("its session never opened");
     };
 
-    let (lease, reports) = (Lease::until(0), send.clone());
+    let (lease, reports, counter, slots) =
+        (Lease::until(0), send.clone(), meter.clone(), setup.slots);
     let worker = Worker {
         setup: Arc::new(setup),
         lease: lease.clone(),
-        report: Arc::new(move |report| reports((id, Up::Report(report)))),
+        report: Arc::new(move |report| {
+            counter.hear(&report);
+            reports((id, Up::Report(report)))
+        }),
     };
     let (worker, mut stopped) = Actor::spawn(None, worker, ()).await.map_err(|_| Error::Stopped)?;
     let _worker = Running::new(worker.get_cell());
@@ -237,10 +254,21 @@ async fn work(
                 send((id, Up::Beat(lease.now())));
             }
             Some(message) = messages.recv() => match message {
-                Down::Echo(at) => lease.extend(at + LEASE.as_millis() as u64),
-                Down::Order(order) => _ = worker.cast(WorkerMessage::Order(order)),
+                Down::Echo(at) => {
+                    lease.extend(at + LEASE.as_millis() as u64);
+                    meter.offer_slots(leaving_at.is_none().then_some(slots));
+                }
+                Down::Order(order) => {
+                    match &order {
+                        ToWorker::Start(assignment) => meter.begin(assignment.attempt),
+                        ToWorker::Cancel(attempt) => meter.end(*attempt, AttemptEnd::Cancelled),
+                        _ => {}
+                    }
+                    _ = worker.cast(WorkerMessage::Order(order));
+                }
             },
             () = &mut leave => {
+                meter.offer_slots(None);
                 tracing::info!("draining");
                 leaving_at = Some(Instant::now());
                 _ = worker.cast(WorkerMessage::Drain);

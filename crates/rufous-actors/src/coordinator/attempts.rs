@@ -4,6 +4,7 @@ use rufous_store::{Ending, Failed, Status};
 
 use super::State;
 use crate::job_manager::JobMessage;
+use crate::meter::AttemptEnd;
 use crate::protocol::{
     Assignment, AttemptId, FromWorker, Opening, Outcome, Report, ToWorker, WorkerId,
 };
@@ -12,6 +13,7 @@ use crate::scheduler::{Command, End, Event, MAX_FAILURES};
 impl State {
     pub(super) fn hear(&mut self, worker: WorkerId, message: FromWorker) {
         let Some(member) = self.workers.get_mut(&worker) else { return };
+        self.meter.hear(&message);
         match message {
             FromWorker::Attempt(attempt, _) if !self.scheduler.is_current(attempt) => {}
             FromWorker::Attempt(attempt, Report::Progress(counts)) => {
@@ -24,6 +26,7 @@ impl State {
                 if counts != Default::default() {
                     self.tell(attempt.job, JobMessage::Progress(attempt, counts));
                 }
+                self.log_outcome(worker, attempt, &outcome);
                 self.end(attempt, outcome);
             }
             FromWorker::Holds { job, serial } => {
@@ -121,8 +124,13 @@ impl State {
 
     fn carry_out(&mut self, command: Command) {
         match command {
-            Command::Start(worker, attempt) => self.start(worker, attempt),
+            Command::Start(worker, attempt) => {
+                self.meter.begin(attempt);
+                self.log_start(worker, attempt);
+                self.start(worker, attempt)
+            }
             Command::Cancel(worker, attempt) => {
+                self.meter.end(attempt, AttemptEnd::Cancelled);
                 self.send(worker, ToWorker::Cancel(attempt));
                 self.tell(
                     attempt.job,
@@ -130,6 +138,8 @@ impl State {
                 );
             }
             Command::Lost(attempt) => {
+                self.meter.end(attempt, AttemptEnd::Lost);
+                self.log_failure(None, attempt, "its worker was lost");
                 self.note_failure(attempt, "WORKER_LOST", "its worker was lost");
                 self.tell(
                     attempt.job,

@@ -8,10 +8,10 @@ use rufous_metrics::Judgements;
 use rufous_store::Status;
 use tokio::sync::watch;
 
-use super::{Coordinator, CoordinatorMessage, RunningJob, State};
+use super::{Coordinator, CoordinatorMessage, RunningJob, State, log};
 use crate::job_manager::{JobManager, Launch};
 use crate::protocol::{JobKey, Permits, ToWorker};
-use crate::report::JobReport;
+use crate::report::{JobId, JobReport};
 use crate::scheduler::{Event, JobNeeds};
 
 const MAX_MANAGER_RESTARTS: u32 = 3;
@@ -89,15 +89,21 @@ impl Coordinator {
             return Ok(());
         };
         state.release(key);
-        let (Some(job), Some(cause)) = (state.running.remove(&key), cause) else { return Ok(()) };
-        tracing::warn!(job = job.launch.run.plan.name, cause, "a job manager panicked");
-        if job.restarts < MAX_MANAGER_RESTARTS {
-            return self.launch(myself, job.launch, None, job.restarts + 1, state).await;
+        let Some(job) = state.running.remove(&key) else { return Ok(()) };
+        if let Some(cause) = cause {
+            tracing::warn!(job = %JobId::of(&job.launch.run), cause, "a job manager panicked");
+            if job.restarts < MAX_MANAGER_RESTARTS {
+                self.meter.count_restart();
+                return self.launch(myself, job.launch, None, job.restarts + 1, state).await;
+            }
+            job.launch.report.send_modify(|report| {
+                (report.status, report.message) =
+                    (Status::Failed, Some(format!("the job's manager keeps panicking: {cause}")))
+            });
         }
-        job.launch.report.send_modify(|report| {
-            (report.status, report.message) =
-                (Status::Failed, Some(format!("the job's manager keeps panicking: {cause}")))
-        });
+        let report = job.launch.report.borrow();
+        self.meter.count_job(report.status);
+        log::job_ended(&report);
         Ok(())
     }
 }

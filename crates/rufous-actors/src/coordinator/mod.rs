@@ -2,6 +2,7 @@
 
 mod attempts;
 mod jobs;
+mod log;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use rufous_store::{Ending, Failed, PartRef, Round, Status};
 use tokio::sync::watch;
 
 use crate::job_manager::{JobMessage, Launch};
+use crate::meter::Meter;
 use crate::protocol::{FromWorker, Health, JobKey, Sender, ToWorker, WorkerId};
 use crate::report::{JobId, JobReport, NodeReport};
 use crate::scheduler::{Event, Scheduler};
@@ -25,6 +27,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 pub(crate) struct Coordinator {
     pub setup: Arc<WorkerSetup>,
+    pub meter: Meter,
 }
 
 pub(crate) enum CoordinatorMessage {
@@ -64,6 +67,7 @@ pub(crate) struct State {
     next_key: JobKey,
     /// Running and ended, oldest first.
     reports: Vec<watch::Receiver<JobReport>>,
+    meter: Meter,
     _tick: Timer,
 }
 
@@ -107,6 +111,7 @@ impl Actor for Coordinator {
             running: BTreeMap::new(),
             next_key: 0,
             reports: Vec::new(),
+            meter: self.meter.clone(),
             _tick: Timer::every(TICK, &myself, || CoordinatorMessage::Tick),
         };
         if self.setup.slots > 0 {
@@ -125,6 +130,7 @@ impl Actor for Coordinator {
             CoordinatorMessage::Launch(launch, judgements) => {
                 state.remember(launch.report.subscribe());
                 if !launch.report.borrow().has_ended() {
+                    log::job_started(&launch.report.borrow());
                     self.launch(&myself, *launch, judgements, 0, state).await?;
                 }
             }

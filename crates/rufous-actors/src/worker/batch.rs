@@ -14,6 +14,8 @@ use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, Stages, Sto
 use super::context::JobContext;
 use super::nanos;
 use super::router::{Order, RouterMessage};
+use crate::JobId;
+use crate::meter::AttemptEnd;
 use crate::protocol::{Assignment, Counts, FromWorker, Outcome, Report};
 
 const ROWS_IN_A_MESSAGE: usize = 250;
@@ -99,6 +101,9 @@ impl Actor for BatchActor {
             .await
             .unwrap_or_else(|error| Some(Outcome::Fatal(error.to_string())));
         if let Some(outcome) = outcome {
+            if self.job.node.logs_batches {
+                self.log_end(&state.counts, &outcome);
+            }
             self.report(Report::Ended(state.counts, outcome));
             myself.stop(None);
         } else if self.is_progress_due(state) {
@@ -150,6 +155,18 @@ impl BatchActor {
         let (at, reported) = state.reported;
         let step = (state.requests.len() as u64).div_ceil(self.job.node.progress_steps);
         state.counts.done - reported.done >= step && at.elapsed() >= PROGRESS_EVERY
+    }
+
+    fn log_end(&self, counts: &Counts, outcome: &Outcome) {
+        tracing::info!(
+            job = %JobId::of(&self.job.run),
+            round = self.assignment.attempt.round,
+            batch = self.assignment.attempt.batch,
+            outcome = AttemptEnd::of(outcome).name(),
+            requests = counts.sent,
+            failed = counts.failed,
+            "a batch has ended"
+        );
     }
 
     fn report(&self, report: Report) {

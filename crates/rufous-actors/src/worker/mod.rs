@@ -22,7 +22,7 @@ use self::router::{Router, RouterMessage};
 use crate::protocol::{
     Assignment, AttemptId, Counts, FromWorker, JobKey, Outcome, Report, Sender, Share, ToWorker,
 };
-use crate::report::NodeReport;
+use crate::report::{JobId, NodeReport};
 use crate::timer::Timer;
 
 pub(crate) const DEFAULT_SLOTS: usize = 8;
@@ -36,6 +36,8 @@ pub(crate) struct WorkerSetup {
     pub plugins: Plugins,
     /// Into how many reports a batch's progress is cut at most.
     pub progress_steps: u64,
+    /// Whether each batch's end gets a line in the log.
+    pub logs_batches: bool,
     pub fault_hook: Option<FaultHook>,
 }
 
@@ -209,7 +211,8 @@ impl Actor for Worker {
             state.stop_batch(attempt);
             // A batch that stops by itself has reported its end.
             if let Some(cause) = &cause {
-                tracing::warn!(round = attempt.round, batch = attempt.batch, %cause, "an actor panicked; its batch is run again");
+                let job = state.job_id(attempt.job).map(tracing::field::display);
+                tracing::warn!(job, round = attempt.round, batch = attempt.batch, %cause, "an actor panicked; its batch is run again");
                 self.end(attempt, Outcome::Crashed(cause.chars().take(200).collect()));
             }
         }
@@ -265,6 +268,13 @@ impl Worker {
 }
 
 impl State {
+    fn job_id(&self, job: JobKey) -> Option<JobId> {
+        match &self.jobs.get(&job)?.stage {
+            Stage::Ready { context, .. } => Some(JobId::of(&context.run)),
+            _ => None,
+        }
+    }
+
     fn stop_batch(&mut self, attempt: AttemptId) {
         if let Some(batch) = self.batches.remove(&attempt) {
             batch.kill();

@@ -197,7 +197,7 @@ impl Actor for Router {
         let Some(Flight { connection, item, .. }) = state.flights.remove(&actor.get_id()) else {
             return Ok(());
         };
-        tracing::warn!(job = self.0.run.plan.name, %cause, "a request actor panicked; its request is sent again");
+        tracing::warn!(job = %crate::JobId::of(&self.0.run), %cause, "a request actor panicked; its request is sent again");
         state.dispatcher.abandon(connection, &item);
         if let Some(batch) = state.batches.get_mut(&item.attempt) {
             batch.run_clock(Instant::now());

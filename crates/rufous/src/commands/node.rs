@@ -1,5 +1,7 @@
 //! `rufous node`: a coordinator or a worker.
 
+use std::io::Write;
+
 use rufous::WorkerNode;
 
 use super::serve;
@@ -43,5 +45,13 @@ async fn work(config: NodeConfig, name: String, secret: String) -> Result<(), Fa
     let mut worker = WorkerNode::new(coordinator, secret).name(name);
     worker = config.out.into_iter().fold(worker, WorkerNode::out);
     worker = config.slots.into_iter().fold(worker, WorkerNode::slots);
-    Ok(worker.run(stop_signal()?).await?)
+    let stop = stop_signal()?;
+    let Some(api) = config.api else { return Ok(worker.run(stop).await?) };
+    let (listener, meter) = (serve::listen(&api, true).await?, worker.meter().clone());
+    let url = format!("http://{}", listener.local_addr()?);
+    writeln!(std::io::stdout(), "{}", serde_json::json!({ "api": url }))?;
+    tokio::select! {
+        left = worker.run(stop) => Ok(left?),
+        served = rufous_server::serve_worker(meter, listener) => served.map_err(|error| Failure::Failed(error.to_string())),
+    }
 }

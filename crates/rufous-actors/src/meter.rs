@@ -1,0 +1,210 @@
+//! What a process has done since it started, for its metrics. Unlike a job's report, no total ever falls.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use rufous_store::{Stages, Status};
+
+use crate::protocol::{AttemptId, Counts, FromWorker, Outcome, Report};
+
+/// A coordinator's counts the work of all its workers. Clones share the totals.
+#[derive(Clone, Default)]
+pub struct Meter(Arc<Mutex<Books>>);
+
+#[derive(Default)]
+struct Books {
+    totals: Totals,
+    /// How much of each running attempt is in the totals.
+    running: BTreeMap<AttemptId, Counts>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Totals {
+    pub requests: u64,
+    pub repeats: u64,
+    pub restarts: u64,
+    pub scored: u64,
+    /// Elements, by reason.
+    pub failures: BTreeMap<String, u64>,
+    /// In the order of [`Totals::stage_seconds`].
+    stages: [f64; 6],
+    ends: BTreeMap<&'static str, u64>,
+    /// By status.
+    pub jobs_ended: BTreeMap<String, u64>,
+    pub running_batches: usize,
+    /// A worker's slots, while it has joined and is not draining.
+    pub offered_slots: Option<usize>,
+}
+
+/// How an attempt at a batch ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AttemptEnd {
+    Finished,
+    TimedOut,
+    Returned,
+    Crashed,
+    Lost,
+    Cancelled,
+}
+
+impl AttemptEnd {
+    const ALL: [Self; 6] = [
+        Self::Finished,
+        Self::TimedOut,
+        Self::Returned,
+        Self::Crashed,
+        Self::Lost,
+        Self::Cancelled,
+    ];
+
+    pub fn of(outcome: &Outcome) -> Self {
+        match outcome {
+            Outcome::Finished { .. } => Self::Finished,
+            Outcome::TimedOut(_) => Self::TimedOut,
+            Outcome::Returned(_) => Self::Returned,
+            Outcome::Crashed(_) | Outcome::Fatal(_) => Self::Crashed,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::TimedOut => "timed-out",
+            Self::Returned => "returned",
+            Self::Crashed => "crashed",
+            Self::Lost => "lost",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl Totals {
+    pub fn stage_seconds(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        Stages::default().by_name().map(|(name, _)| name).into_iter().zip(self.stages)
+    }
+
+    /// Attempts at batches, by how they ended.
+    pub fn batches(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let count = |name| (name, self.ends.get(name).copied().unwrap_or(0));
+        AttemptEnd::ALL.map(AttemptEnd::name).map(count).into_iter()
+    }
+}
+
+impl Meter {
+    pub fn read(&self) -> Totals {
+        let books = self.books();
+        Totals { running_batches: books.running.len(), ..books.totals.clone() }
+    }
+
+    fn books(&self) -> MutexGuard<'_, Books> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    pub(crate) fn begin(&self, attempt: AttemptId) {
+        self.books().running.insert(attempt, Counts::default());
+    }
+
+    /// Word of an attempt that has ended counts for nothing.
+    pub(crate) fn hear(&self, message: &FromWorker) {
+        match message {
+            FromWorker::Attempt(attempt, Report::Progress(counts)) => {
+                self.books().advance(*attempt, counts)
+            }
+            FromWorker::Attempt(attempt, Report::Ended(counts, outcome)) => {
+                let mut books = self.books();
+                books.advance(*attempt, counts);
+                if books.end(*attempt, AttemptEnd::of(outcome))
+                    && let Outcome::Finished { tally, .. } = outcome
+                {
+                    books.totals.scored += tally.scored;
+                    for (reason, failure) in &tally.failures {
+                        *books.totals.failures.entry(reason.clone()).or_default() += failure.count;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn end(&self, attempt: AttemptId, end: AttemptEnd) {
+        self.books().end(attempt, end);
+    }
+
+    pub(crate) fn offer_slots(&self, slots: Option<usize>) {
+        self.books().totals.offered_slots = slots;
+    }
+
+    /// A worker's connection has ended, and its batches with it.
+    pub(crate) fn disconnect(&self) {
+        let mut books = self.books();
+        books.totals.offered_slots = None;
+        while let Some(attempt) = books.running.keys().next().copied() {
+            books.end(attempt, AttemptEnd::Lost);
+        }
+    }
+
+    pub(crate) fn count_restart(&self) {
+        self.books().totals.restarts += 1;
+    }
+
+    pub(crate) fn count_job(&self, status: Status) {
+        *self.books().totals.jobs_ended.entry(status.to_string()).or_default() += 1;
+    }
+}
+
+impl Books {
+    fn advance(&mut self, attempt: AttemptId, now: &Counts) {
+        // The report of a crash has no counts.
+        let Some(before) = self.running.get_mut(&attempt).filter(|_| *now != Counts::default())
+        else {
+            return;
+        };
+        self.totals.requests += now.sent.saturating_sub(before.sent);
+        self.totals.repeats += now.repeats.saturating_sub(before.repeats);
+        self.totals.restarts += now.restarts.saturating_sub(before.restarts);
+        let stages = now.stages.by_name().into_iter().zip(before.stages.by_name());
+        for (seconds, ((_, now), (_, before))) in self.totals.stages.iter_mut().zip(stages) {
+            *seconds += now.saturating_sub(before) as f64 / 1e9;
+        }
+        *before = *now;
+    }
+
+    /// Returns whether the attempt was running.
+    fn end(&mut self, attempt: AttemptId, end: AttemptEnd) -> bool {
+        let Some(counts) = self.running.remove(&attempt) else { return false };
+        *self.totals.ends.entry(end.name()).or_default() += 1;
+        let has_died = matches!(end, AttemptEnd::Crashed | AttemptEnd::Lost);
+        self.totals.restarts += u64::from(has_died);
+        // As in a job's report: answers that are not kept have to be asked for again.
+        if has_died || end == AttemptEnd::Cancelled {
+            self.totals.repeats += counts.sent.saturating_sub(counts.repeats);
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_request_counts_once_and_a_crash_takes_nothing_back() {
+        let (meter, attempt) =
+            (Meter::default(), AttemptId { job: 1, round: 0, batch: 0, number: 1 });
+        let progress = |sent| Report::Progress(Counts { sent, repeats: 1, ..Counts::default() });
+        let crash = Report::Ended(Counts::default(), Outcome::Crashed(String::new()));
+        meter.begin(attempt);
+        for report in [progress(4), progress(10), crash.clone(), progress(12), crash] {
+            meter.hear(&FromWorker::Attempt(attempt, report));
+        }
+        let totals = meter.read();
+        assert_eq!(
+            (totals.requests, totals.repeats, totals.restarts, totals.running_batches),
+            (10, 10, 1, 0)
+        );
+        assert_eq!(
+            totals.batches().filter(|(_, count)| *count > 0).collect::<Vec<_>>(),
+            [("crashed", 1)]
+        );
+    }
+}
