@@ -54,8 +54,9 @@ pub struct Standing {
     /// Elements that failed, and so count as 0.
     pub failed: u64,
     /// Its index, which means something in its own run only.
+    #[doc(hidden)]
     #[serde(skip)]
-    pub(crate) setting: u64,
+    pub setting: u64,
 }
 
 #[derive(Clone)]
@@ -191,14 +192,6 @@ impl<'a> Contest<'a> {
                 curl_command(self.plan, Element { query, setting: *setting })
             }),
         }
-    }
-}
-
-impl Leaderboard {
-    /// The indexes of the settings that it shows.
-    #[doc(hidden)]
-    pub fn shown_settings(&self) -> Vec<u64> {
-        self.top.iter().chain(&self.baseline).map(|standing| standing.setting).collect()
     }
 }
 

@@ -1,28 +1,36 @@
-//! A run as one self-contained HTML page, with no script and no outside asset.
+//! Views of results, for the report, the console and the terminal.
 
+pub mod comparison;
 mod grid_views;
-mod html;
+pub mod html;
 mod plot;
+pub mod words;
 
 use rufous_analysis::{Overview, QueryChange};
 use rufous_job::Plan;
 
 use crate::grid_views::GridViews;
-use crate::html::{figure, section, table, text};
+use crate::html::{figure, section, table, text, verdict};
 
+pub const STYLE: &str = include_str!("page.css");
+pub const SETTINGS_LISTED: usize = 10;
 const QUERIES_LISTED: usize = 15;
 
-/// `conclusion` is the verdict as lines of text, and `standings` the leaderboard as a header and rows.
-pub fn page(
-    plan: &Plan,
-    target: usize,
-    overview: &Overview,
-    conclusion: &str,
-    standings: &[Vec<String>],
-) -> String {
+/// The run as one self-contained page, with no script and no outside asset.
+pub fn page(plan: &Plan, target: usize, overview: &Overview) -> String {
+    let (name, body) = (text(&plan.name), findings(plan, target, overview));
+    format!(
+        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\n\
+         <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <title>{name}: Rufous</title>\n<style>\n{STYLE}</style>\n<main>\n<h1>{name}</h1>{body}</main>\n",
+    )
+}
+
+/// The verdict and all that bears it out, as markup.
+pub fn findings(plan: &Plan, target: usize, overview: &Overview) -> String {
     let (board, lower_is_better) =
         (&overview.board, plan.metrics[target].formula.lower_is_better());
-    let (name, metric) = (text(&plan.name), &board.metric);
+    let metric = &board.metric;
     let (steering, estimated, caveat) = match board.search {
         Some(_) => (
             "steering ",
@@ -32,13 +40,15 @@ pub fn page(
         None => ("", "", ""),
     };
     let mut body = format!(
-        "<h1>{name}</h1><p class=note>{} settings by mean {} over {} {steering}queries</p>\n",
-        board.settings,
+        "<p class=note>{} by mean {} over {} {steering}queries</p>\n",
+        words::count(board.settings, "setting", "settings"),
         text(metric),
         board.queries
     );
-    let lines: String = conclusion.lines().map(|line| format!("<p>{}</p>", text(line))).collect();
-    body += &format!("<div class=verdict>{lines}</div>\n");
+    let mut conclusion = Vec::new();
+    words::conclusion(board, &mut conclusion).expect("writing to memory cannot fail");
+    body += &verdict(String::from_utf8_lossy(&conclusion).lines());
+    let standings = words::standings(board, SETTINGS_LISTED);
     if let (Some((header, rows)), Some(request)) = (standings.split_first(), &board.request) {
         let content =
             format!("{}<pre>{}</pre>", table(header, rows.iter().cloned()), text(request));
@@ -78,13 +88,7 @@ pub fn page(
     };
     let note = "Each dot is a setting, under this run's load. The best is orange, and the baseline is hollow.";
     body += &section("Latency against quality", note, &figures(|views| views.latency()));
-
-    format!(
-        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\n\
-         <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>{name}: Rufous</title>\n<style>\n{}</style>\n<main>\n{body}</main>\n",
-        include_str!("page.css")
-    )
+    body
 }
 
 fn queries(plan: &Plan, changes: &[QueryChange], lower_is_better: bool) -> String {

@@ -22,6 +22,11 @@ pub struct Scan<'a> {
 }
 
 impl Run {
+    /// One query's rows, by setting.
+    pub async fn rows_of(&self, query: u32, detail: Detail) -> Result<Vec<Row>, StoreError> {
+        Ok(read(self, query..query + 1, detail).await?.pop_front().unwrap_or_default())
+    }
+
     pub fn scan(&self, detail: Detail) -> Scan<'_> {
         let rows_at_once = if detail == Detail::Scores { 200_000.0 } else { 50_000.0 };
         let mut rows_of_query = vec![0.0; self.plan.queries.len()];

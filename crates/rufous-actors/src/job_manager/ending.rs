@@ -115,7 +115,8 @@ pub(super) async fn sum_up(
             (tally.count, Some(tally.mean), Some(tally.min), Some(tally.max));
     }
     report.failures = tally.failures;
-    report.timings = Some(timings(run, LEADERS, &board.shown_settings()).await?);
+    let shown: Vec<_> = board.top.iter().chain(&board.baseline).map(|it| it.setting).collect();
+    report.timings = Some(timings(run, LEADERS, &shown).await?);
     if ending.status.is_finished() {
         ending.status = if report.failed > 0 { Status::DoneWithFailures } else { Status::Done };
         report.elements = report.scored + report.failed;

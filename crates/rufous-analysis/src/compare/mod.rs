@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 
 pub use self::gate::{Gate, Verdict};
 pub use self::matching::shared_metrics;
-pub use self::movers::{Hit, Mover, Served};
+pub use self::movers::{Hit, Mover, Served, served};
 pub use self::pairs::LeftOut;
 use self::pairs::Pair;
 pub use self::summary::{PValue, Summary, Tests};
@@ -41,7 +41,7 @@ pub struct Options<'a> {
     pub by: &'a [String],
     /// How many of the queries that gain, and that lose, to list.
     pub movers: usize,
-    /// How many hits of a ranking to show and to compare.
+    /// How many hits of a ranking to show and to compare. With 0 no ranking is read, which is far quicker.
     pub depth: usize,
     /// The level of significance; intervals have the confidence `1 - alpha`.
     pub alpha: f64,
@@ -132,7 +132,7 @@ pub async fn compare(
         queries: pairs.len(),
         metrics: summary::of_family(by_metric, options),
         tags: options.by.iter().map(|column| group(&pairs, column, options)).collect(),
-        overlap: overlap(&pairs, options.depth),
+        overlap: overlap(&pairs, options.depth).filter(|_| options.depth > 0),
         gains,
         losses,
         warnings: mismatches::warnings(sides, &pairs, judgements, &left_out),

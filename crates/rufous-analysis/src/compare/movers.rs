@@ -1,10 +1,13 @@
 //! The queries that move the mean most, with both their rankings.
 
+use rufous_job::Query;
 use rufous_metrics::Judgements;
+use rufous_store::{Detail, Run};
 use serde::Serialize;
 
 use super::Options;
 use super::pairs::{Pair, Scored};
+use crate::{AnalysisError, counting};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,15 +54,10 @@ pub(super) fn find(
 fn mover(pair: &Pair, scored: &Scored, judgements: [&Judgements; 2]) -> Mover {
     let [before, after] = [0, 1].map(|side| {
         let (outcome, judgements) = (&pair.outcomes[side], judgements[side]);
-        let query = pair.query(side).judged_as.as_ref().and_then(|name| judgements.query(name));
-        let hit = |id: &String| Hit {
-            id: id.clone(),
-            grade: query.and_then(|query| judgements.grade(query, id)),
-        };
         Served {
             value: scored.values[side],
             failure: outcome.failure.clone(),
-            hits: outcome.top.iter().map(hit).collect(),
+            hits: graded(outcome.top.iter().map(String::as_str), pair.query(side), judgements),
         }
     });
     Mover {
@@ -70,4 +68,35 @@ fn mover(pair: &Pair, scored: &Scored, judgements: [&Judgements; 2]) -> Mover {
         before,
         after,
     }
+}
+
+fn graded<'a>(
+    ids: impl Iterator<Item = &'a str>,
+    query: &Query,
+    judgements: &Judgements,
+) -> Vec<Hit> {
+    let query = query.judged_as.as_ref().and_then(|name| judgements.query(name));
+    let grade = |id| query.and_then(|query| judgements.grade(query, id));
+    ids.map(|id| Hit { id: id.to_owned(), grade: grade(id) }).collect()
+}
+
+/// What one query got under each of two settings, if it was tried. Only its own parts are read.
+pub async fn served(
+    run: &Run,
+    judgements: &Judgements,
+    query: u32,
+    settings: [u64; 2],
+    metric: usize,
+    depth: usize,
+) -> Result<[Option<Served>; 2], AnalysisError> {
+    let rows = run.rows_of(query, Detail::Rankings).await?;
+    Ok(settings.map(|setting| {
+        let row = rows.iter().find(|row| row.element.setting == setting)?;
+        let ids = row.fetched.iter().flat_map(|fetched| fetched.ranking.ids()).take(depth);
+        Some(Served {
+            value: row.scores[metric].unwrap_or(counting::worst_scores(&run.plan, &rows)[metric]),
+            failure: row.failure.as_ref().map(|failure| failure.reason.clone()),
+            hits: graded(ids, &run.plan.queries[query as usize], judgements),
+        })
+    }))
 }

@@ -135,7 +135,7 @@ async fn outcomes<const N: usize>(
     depth: usize,
 ) -> Result<[Vec<Option<Outcome>>; N], AnalysisError> {
     let mut found = settings.map(|_| run.plan.queries.iter().map(|_| None).collect::<Vec<_>>());
-    let mut scan = run.scan(Detail::Rankings);
+    let mut scan = run.scan(if depth == 0 { Detail::Scores } else { Detail::Rankings });
     while let Some(rows) = scan.next().await? {
         for (setting, outcomes) in settings.iter().zip(&mut found) {
             let Some(row) = rows.iter().find(|row| row.element.setting == *setting) else {

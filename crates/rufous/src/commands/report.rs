@@ -4,11 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use rufous_analysis::overview;
+use rufous_report::SETTINGS_LISTED;
 
 use super::best::{metric_index, open_results};
-use crate::{Failure, view};
-
-const SETTINGS_LISTED: usize = 10;
+use crate::Failure;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,16 +25,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let run = open_results(&args.results).await?;
     let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
     let overview = overview(&run, target, SETTINGS_LISTED).await?;
-    let mut conclusion = Vec::new();
-    view::conclusion(&overview.board, &mut conclusion)?;
-    let standings = view::standings(&overview.board);
-    let page = rufous_report::page(
-        &run.plan,
-        target,
-        &overview,
-        &String::from_utf8_lossy(&conclusion),
-        &standings,
-    );
+    let page = rufous_report::page(&run.plan, target, &overview);
     if args.out.as_os_str() == "-" {
         return Ok(std::io::stdout().write_all(page.as_bytes())?);
     }

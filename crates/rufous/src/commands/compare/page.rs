@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use rufous_analysis::compare::{Comparison, Described, Mover, Served, Summary, Verdict};
+use rufous_report::words::{count, headline};
 
 use super::style::Style;
-use crate::view::count;
 
 pub fn write(
     comparison: &Comparison,
@@ -38,22 +38,6 @@ pub fn write(
 
 fn queries(number: usize) -> String {
     count(number as u64, "query", "queries")
-}
-
-fn headline(comparison: &Comparison, metric: &str) -> String {
-    let Some(target) = comparison.metrics.iter().find(|summary| summary.name == comparison.metric)
-    else {
-        return format!("No query counts for {metric}.");
-    };
-    let verdict = match &target.tests {
-        _ if target.wins + target.losses == 0 => "no query's score changes",
-        None => "too few to test",
-        Some(tests) if !tests.significant => "no significant difference",
-        Some(_) if target.gain > 0.0 => "significantly better",
-        Some(_) => "significantly worse",
-    };
-    let (before, after, queries) = (target.before, target.after, queries(target.queries));
-    format!("{metric} goes from {before:.4} to {after:.4} over {queries}: {verdict}.")
 }
 
 fn facts(comparison: &Comparison, verdicts: &[Verdict], style: Style) -> Vec<String> {
