@@ -8,8 +8,13 @@ from playwright.sync_api import ConsoleMessage, Dialog, Page, Route, sync_playwr
 
 
 @contextmanager
-def watched_page(url: str) -> Iterator[tuple[Page, list[str]]]:
-    """Opens `url`. The list grows by each error, dialog and request for anything not under it."""
+def watched_page(
+    url: str, agrees_to: str | None = None
+) -> Iterator[tuple[Page, list[str]]]:
+    """Opens `url`. The list grows by each error, dialog and request for anything not under it.
+
+    A dialog that starts with `agrees_to` is accepted instead.
+    """
     problems: list[str] = []
 
     def on_request(route: Route) -> None:
@@ -24,6 +29,8 @@ def watched_page(url: str) -> Iterator[tuple[Page, list[str]]]:
             problems.append(f"console: {message.text}")
 
     def on_dialog(dialog: Dialog) -> None:
+        if agrees_to and dialog.message.startswith(agrees_to):
+            return dialog.accept()
         problems.append(f"dialog: {dialog.message}")
         dialog.dismiss()
 

@@ -68,15 +68,7 @@ async fn job(State(server): State<Arc<Server>>, Path(id): Path<JobId>) -> Answer
     Ok(Json(server.node.ask(ShowJob(id)).await?))
 }
 
-async fn cancel(
-    State(server): State<Arc<Server>>,
-    Path(id): Path<JobId>,
-    request: Request,
-) -> Answer<JobReport> {
-    // Any web page can make a browser send a POST without a body, and the browser then names the page.
-    if request.headers().contains_key(axum::http::header::ORIGIN) {
-        return Err(ApiError::new(StatusCode::FORBIDDEN, "web pages cannot cancel jobs"));
-    }
+async fn cancel(State(server): State<Arc<Server>>, Path(id): Path<JobId>) -> Answer<JobReport> {
     Ok(Json(server.node.ask(Cancel(id)).await?))
 }
 

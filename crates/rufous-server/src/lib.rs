@@ -1,6 +1,7 @@
-//! The HTTP API of a coordinator.
+//! The HTTP API and the console of a coordinator.
 
 mod access;
+mod console;
 mod error;
 mod export;
 mod history;

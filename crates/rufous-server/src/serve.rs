@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 use crate::access::{self, Access};
 use crate::error;
 use crate::server::Server;
-use crate::{Policy, export, jobs, operations, templates};
+use crate::{Policy, console, export, jobs, operations, templates};
 
 /// Without a `token`, whoever reaches the listener may use the API.
 pub async fn serve(
@@ -30,7 +30,8 @@ pub async fn serve(
         .merge(jobs::routes())
         .merge(export::routes())
         .merge(templates::routes())
-        .layer(middleware::from_fn_with_state(access, access::check))
+        .layer(middleware::from_fn_with_state(access.clone(), access::check))
+        .merge(console::routes(access))
         .merge(operations::routes())
         .fallback(error::no_such_route)
         .layer(DefaultBodyLimit::max(MAX_JOB_FILE_BYTES as usize))

@@ -3,9 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use rufous::{
-    ConnectionLatency, Gain, JobReport, Leaderboard, SearchSummary, Standing, Timings, Verdict,
-};
+use rufous::{ConnectionLatency, JobReport, Leaderboard, Timings};
 use rufous_report::words::{conclusion, standings};
 pub use rufous_report::words::{count, params, percentage, printable};
 use serde::Serialize;

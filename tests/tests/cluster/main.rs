@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod access;
+mod console;
 mod faults;
 mod operations;
 mod search;

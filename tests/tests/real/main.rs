@@ -2,6 +2,7 @@
 //! `tests/real-services` provides those, and runs them.
 
 mod cluster;
+mod console;
 mod cranfield;
 mod demo_service;
 mod kolibri;

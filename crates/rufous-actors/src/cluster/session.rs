@@ -16,6 +16,7 @@ use crate::protocol::{FromWorker, Sender, ToWorker, WorkerId};
 
 /// Sent with the worker's id, since a handler is not told which node a message is from.
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "each is encoded as soon as it is made")]
 pub(super) enum Up {
     /// With the time on the worker's own clock.
     Beat(u64),

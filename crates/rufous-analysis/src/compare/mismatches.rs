@@ -53,7 +53,7 @@ pub(super) fn warnings(
         warnings
             .push("the runs used different metrics; only those of both are compared".to_owned());
     }
-    for (side, name) in sides.iter().zip(["before", "after"]) {
+    for (side, name) in sides.iter().zip(["first", "second"]) {
         if side.picked_as_best {
             let (queries, advice) = match &side.run.plan.search {
                 Some(search) if !search.held_out.is_empty() => {
@@ -62,7 +62,7 @@ pub(super) fn warnings(
                 _ => ("these same", ""),
             };
             warnings.push(format!(
-                "the setting {name} was picked as the best on {queries} queries, which flatters it in the gain and in the tests{advice}"
+                "the {name} setting was picked as the best on {queries} queries, which flatters it in the gain and in the tests{advice}"
             ));
         }
     }

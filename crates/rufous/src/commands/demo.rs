@@ -3,17 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rufous::Node;
+use rufous::messages::Submit;
 use rufous_demo::{Collection, write_catalogue};
 use rufous_job::InputError;
+use rufous_server::Policy;
+use rufous_store::Templates;
 use serde_json::Value;
 
-use super::{engine, run};
+use super::{engine, run, serve};
 use crate::Failure;
+use crate::api_client::TOKEN_VARIABLE;
 use crate::job_file::JobFile;
+use crate::node_config::secret;
 
 /// In order of preference.
 const JUDGEMENT_FILES: [&str; 6] =
     ["qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv", "qrels/train.tsv", "qrels.trec", "qrels.txt"];
+const USUAL_ADDRESS: &str = "http://127.0.0.1:8983/select";
 const CATALOGUE_FOLDER: &str = "catalogue";
 
 #[derive(Debug, clap::Args)]
@@ -27,6 +34,12 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Run the job in the web console, and keep serving it
+    #[arg(long, conflicts_with = "json")]
+    serve: bool,
+    /// Where --serve listens
+    #[arg(long, value_name = "ADDR", default_value = serve::DEFAULT_API, requires = "serve")]
+    api: String,
 }
 
 /// What a job file says that depends on the collection.
@@ -87,9 +100,38 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     tokio::spawn(rufous_demo::serve(engine::index(&collection)?, listener));
     drop(collection);
     eprintln!("{}\nRunning {} against the demo service", subject.about, path.display());
-    let job = JobFile { path, connections: vec![url], ..JobFile::default() };
+    let job = JobFile { path, connections: vec![url.clone()], ..JobFile::default() };
     let out = args.out.join("results").to_string_lossy().into_owned();
+    if args.serve {
+        let template = subject.job_text().replace(USUAL_ADDRESS, &url);
+        let folders = vec![args.out.clone(), args.out.join(&subject.folder)];
+        return show_in_console(
+            args,
+            &job,
+            &out,
+            &template,
+            Policy { folders, ..Policy::default() },
+        )
+        .await;
+    }
     run::run(&run::Args { job, out, json: args.json, ..run::Args::default() }).await
+}
+
+/// The job is offered as a template too, without the comment on running it by hand.
+async fn show_in_console(
+    args: &Args,
+    job: &JobFile,
+    out: &str,
+    text: &str,
+    policy: Policy,
+) -> Result<(), Failure> {
+    let listener = serve::listen(&args.api, secret(TOKEN_VARIABLE).is_some()).await?;
+    let node = Node::builder(out).start().await?;
+    let template =
+        text.lines().skip_while(|line| line.starts_with("//")).map(|line| format!("{line}\n"));
+    Templates(node.store()).put("demo", template.collect()).await?;
+    node.ask(Submit::new(job.load()?)).await?;
+    serve::serve_until_stopped(node, listener, policy).await
 }
 
 fn own_collection(folder: &Path) -> Result<(Collection, Subject), InputError> {
