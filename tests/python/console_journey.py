@@ -132,7 +132,7 @@ def compare(page):
 
 def cancel(page):
     press(page, "link", "New job")
-    expect(page.get_by_label("Template", exact=True)).to_have_value("shop")
+    expect(page.get_by_role("combobox")).to_have_value("shop")
     editor = page.get_by_label("The job", exact=True)
     expect(editor).to_have_value(re.compile("ratings.csv"))
     editor.fill(JOB.replace("boosts", "endless").replace("/select", "/endless"))

@@ -217,7 +217,7 @@ fn a_users_text_stays_text() {
     {
         assert!(markdown.contains(piece), "no {piece} in {markdown}");
     }
-    assert!(markdown.contains("**Warning:** the setting after was picked"));
+    assert!(markdown.contains("**Warning:** the second setting was picked"));
     let text = shop.compare("out/a --by kind", &[]).expect(0).stdout;
     assert!(text.contains("<script>\\u{1b}[2J") && !text.contains('\u{1b}'), "{text}");
 }

@@ -76,7 +76,7 @@ pub struct JobReport {
     pub timings: Option<Timings>,
     /// For each scheme, host and port, the number of requests at once that was settled on.
     pub concurrency: BTreeMap<String, u64>,
-    /// The failed elements, by reason.
+    /// The failed elements, by reason. While the job runs, it may count some that a retry has mended.
     pub failures: BTreeMap<String, FailureCount>,
     /// What the user should look at.
     pub warnings: Vec<String>,

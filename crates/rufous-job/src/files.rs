@@ -12,6 +12,11 @@ pub trait Files {
     /// The names of the files in a folder, sorted.
     fn list(&self, folder: &str) -> io::Result<Vec<String>>;
     fn variable(&self, name: &str) -> Option<String>;
+
+    /// What to do about a file that cannot be read.
+    fn advice(&self) -> &'static str {
+        "paths start at the job file's folder; --map-path FROM=TO reads them from elsewhere"
+    }
 }
 
 /// This machine's disk and environment.

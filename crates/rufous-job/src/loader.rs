@@ -28,9 +28,6 @@ pub fn content_hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex()[..32].to_owned()
 }
 
-const WHERE_FILES_ARE: &str =
-    "paths start at the job file's folder; --map-path FROM=TO reads them from elsewhere";
-
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files, options: &'a LoadOptions) -> Self {
         Self {
@@ -49,10 +46,9 @@ impl<'a> Loader<'a> {
 
     /// Reads a file that follows from `field`.
     pub fn read_path(&mut self, field: &Field, path: &str) -> Result<Vec<u8>, InputError> {
-        let bytes = self
-            .files
-            .read(path)
-            .map_err(|error| field.error(format!("cannot read {error}")).fix(WHERE_FILES_ARE))?;
+        let bytes = self.files.read(path).map_err(|error| {
+            field.error(format!("cannot read {error}")).fix(self.files.advice())
+        })?;
         self.inputs.insert(path.to_owned(), content_hash(&bytes));
         Ok(bytes)
     }
@@ -61,7 +57,7 @@ impl<'a> Loader<'a> {
     pub fn list(&self, field: &Field) -> Result<Vec<String>, InputError> {
         self.files
             .list(field.str()?)
-            .map_err(|error| field.error(format!("cannot list {error}")).fix(WHERE_FILES_ARE))
+            .map_err(|error| field.error(format!("cannot list {error}")).fix(self.files.advice()))
     }
 
     pub fn judgements(

@@ -62,6 +62,10 @@ pub(crate) struct SubmittedFiles<'a> {
 }
 
 impl Files for SubmittedFiles<'_> {
+    fn advice(&self) -> &'static str {
+        "upload it with the job, or ask the server's operator for --allow-files"
+    }
+
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.sent.read(path).or_else(|_| LocalFiles::default().read(&self.policy.on_server(path)?))
     }

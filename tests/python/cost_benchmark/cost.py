@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Cost, measure
+from measure import Cost, measure, seconds_to_fetch
 from solr import PRODUCTS, product_id, serving, words
 
 HERE = Path(__file__).parent
@@ -21,6 +21,13 @@ BUILT = Path(os.environ["BUILT"]).resolve()
 RUFOUS = BUILT / "rufous"
 METRICS = ["nDCG@10", "P@10", "RR", "AP"]
 CONCURRENCY = 32
+PAGES = {
+    "Jobs": "/",
+    "Verdict": "/runs/cost@0001",
+    "Settings, sorted by a metric": "/runs/cost@0001/settings?column=3&page=20",
+    "Two settings compared": "/runs/cost@0001/compare?a=7&b=3777",
+    "One query's two rankings": "/runs/cost@0001/query?a=7&b=3777&query=q500",
+}
 
 
 def write_job(folder: Path, url: str, hits: int, queries: int, settings: int) -> Path:
@@ -169,10 +176,38 @@ def compare_judgements(folder: Path, turns: int) -> None:
         )
 
 
+def time_console(folder: Path, _turns: int) -> None:
+    with serving(folder, 10) as url:
+        run_job(write_job(folder, url, 10, 1000, 4000), 4_000_000)
+    print(
+        "| Page, of 1,000 queries × 4,000 settings | First, seconds | Again |\n|---|---|---|"
+    )
+    command: list[str | Path] = [
+        RUFOUS,
+        "serve",
+        "--api",
+        "127.0.0.1:0",
+        "--out",
+        folder / "out",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            assert server.stdout
+            console = json.loads(server.stdout.readline())["api"]
+            for name, path in PAGES.items():
+                first, again = (seconds_to_fetch(console + path) for _ in range(2))
+                print(f"| {name} | {first:.2f} | {again:.2f} |", flush=True)
+        finally:
+            server.terminate()
+
+
 PARTS: dict[str, Callable[[Path, int], None]] = {
     "requests": compare_requests,
     "scale": compare_scale,
     "judgements": compare_judgements,
+    "console": time_console,
 }
 
 

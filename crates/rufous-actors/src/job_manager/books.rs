@@ -110,6 +110,7 @@ impl State {
             (self.progress.usage(), self.progress.elements(self.kind()));
         (report.scored, report.failed) = (scored.min(report.elements), failed);
         (report.requests, report.repeats) = (usage.requests, usage.repeats);
+        report.failures.clone_from(&self.progress.failures);
         report.batches = self.run.history.commits.len() as u64;
         report.restarts = self.progress.restarts;
         report.seconds = self.running.as_secs_f64();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rufous_store::{Commit, RoundKind, Row, Usage};
+use rufous_store::{Commit, FailureCount, RoundKind, Row, Usage};
 
 use crate::protocol::{AttemptId, Counts};
 
@@ -12,6 +12,8 @@ pub(crate) struct Progress {
     /// Of attempts that have ended.
     pub usage: Usage,
     pub restarts: u64,
+    /// Of committed batches. Which of them a retry has mended is known only at the end.
+    pub failures: BTreeMap<String, FailureCount>,
     scored: u64,
     failed: u64,
 }
@@ -26,6 +28,7 @@ impl Progress {
     pub fn begin_round(&mut self, kind: RoundKind) {
         if kind == RoundKind::Contact {
             (self.scored, self.failed) = (0, 0);
+            self.failures.clear();
         }
     }
 
@@ -38,6 +41,14 @@ impl Progress {
             RoundKind::Retry => self.failed.saturating_sub(commit.tally.scored),
             _ => self.failed + commit.tally.failed(),
         };
+        if self.failed == 0 {
+            self.failures.clear();
+        } else if kind != RoundKind::Retry {
+            for (reason, new) in &commit.tally.failures {
+                let known = self.failures.entry(reason.clone());
+                known.and_modify(|known| known.count += new.count).or_insert_with(|| new.clone());
+            }
+        }
     }
 
     /// Ends an attempt. Where its rows are not kept, all that it sent has to be sent again.
