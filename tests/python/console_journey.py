@@ -149,6 +149,7 @@ def cancel(page):
     expect(page.get_by_text("This run has not come to its end")).to_be_visible()
     picture(page, "cancelled")
     press(page, "button", "Sign out")
+    page.wait_for_url("**/sign-in")
     page.goto(setup["console"])
     expect(page.get_by_label("API token")).to_be_visible()
 
