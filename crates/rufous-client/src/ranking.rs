@@ -39,6 +39,21 @@ impl Ranking {
         }
     }
 
+    /// Absent unless every id is there and is ASCII, which one check shows for them all.
+    pub(crate) fn from_ascii<'a>(
+        ids: impl ExactSizeIterator<Item = Option<&'a [u8]>>,
+        usual_length: usize,
+    ) -> Option<Self> {
+        let (mut joined, mut id_lengths) =
+            (Vec::with_capacity(ids.len() * usual_length), Vec::with_capacity(ids.len()));
+        for id in ids {
+            joined.extend_from_slice(id?);
+            id_lengths.push(id?.len());
+        }
+        let joined_ids = String::from_utf8(joined).ok().filter(|joined| joined.is_ascii())?;
+        Some(Self { joined_ids, id_lengths, ..Self::default() })
+    }
+
     pub(crate) fn push_id(&mut self, id: &str) {
         self.joined_ids.push_str(id);
         self.id_lengths.push(id.len());

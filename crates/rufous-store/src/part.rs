@@ -233,10 +233,12 @@ impl Run {
 }
 
 fn write_section(content: &impl Serialize, out: &mut Vec<u8>) {
-    let payload = rmp_serde::to_vec(content).expect("writing to memory cannot fail");
-    out.extend((payload.len() as u64).to_le_bytes());
-    out.extend(&blake3::hash(&payload).as_bytes()[..8]);
-    out.extend(payload);
+    let start = out.len();
+    out.extend([0; 16]);
+    rmp_serde::encode::write(out, content).expect("writing to memory cannot fail");
+    let (head, payload) = out[start..].split_at_mut(16);
+    head[..8].copy_from_slice(&(payload.len() as u64).to_le_bytes());
+    head[8..].copy_from_slice(&blake3::hash(payload).as_bytes()[..8]);
 }
 
 fn read_section<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {

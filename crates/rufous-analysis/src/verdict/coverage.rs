@@ -6,7 +6,9 @@ use crate::{AnalysisError, stored_judgements};
 
 const TOP: usize = 10;
 /// Rankings are most of a run's bytes, so a large run is sampled.
-const PARTS: usize = 60;
+const QUERIES: usize = 60;
+/// One part alone could be the preflight's, with a single query under the best setting.
+const LEAST_PARTS: usize = 10;
 const WORRYING_SHARE: f64 = 0.5;
 
 pub(super) async fn unjudged_warning(
@@ -18,12 +20,13 @@ pub(super) async fn unjudged_warning(
     // Commits are journalled as they come, and the sample must not depend on that.
     let mut commits: Vec<_> = run.history.results().collect();
     commits.sort_by_key(|commit| (commit.round, commit.batch));
-    let holds_best = |commit: &&&rufous_store::Commit| {
+    let holds_best = |commit: &&rufous_store::Commit| {
         let work = run.history.rounds[commit.round as usize].work.of_batch(&run.plan, commit.batch);
         work.elements(&run.plan, commit.batch).iter().any(|element| element.setting == best)
     };
-    let stride = (run.plan.queries.len() / PARTS).clamp(1, commits.len().div_ceil(PARTS).max(1));
-    for commit in commits.iter().filter(holds_best).step_by(stride).take(2 * PARTS) {
+    commits.retain(holds_best);
+    let stride = (run.plan.queries.len() / QUERIES).min(commits.len() / LEAST_PARTS).max(1);
+    for commit in commits.iter().step_by(stride).take(2 * QUERIES) {
         for row in run
             .read_part(&commit.part, Detail::Rankings)
             .await?

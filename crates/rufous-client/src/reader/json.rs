@@ -3,6 +3,9 @@
 //! Strings are only delimited here; their escapes and encoding are checked when one is wanted.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use wide::u8x32;
 
 use crate::MOST_JSON_DEPTH;
 
@@ -21,6 +24,13 @@ pub(super) enum Label<'a> {
     Index(usize),
 }
 
+pub(super) enum Next {
+    /// The key is without its quotes.
+    Member { key: Range<usize>, has_escapes: bool, value: usize },
+    /// The offset after the object.
+    End(usize),
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a>(pub &'a [u8]);
 
@@ -33,6 +43,9 @@ impl<'a> Json<'a> {
 
     #[inline(always)]
     pub fn skip_space(self, mut at: usize) -> usize {
+        if self.byte(at) > b' ' {
+            return at;
+        }
         while matches!(self.byte(at), b' ' | b'\n' | b'\r' | b'\t') {
             at += 1;
         }
@@ -104,6 +117,23 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Reads on from an object's brace, or from the end of a member's value.
+    pub fn next_member(self, from: usize, is_first: bool) -> Result<Next, Malformed> {
+        let mut at = self.skip_space(from + usize::from(is_first));
+        if self.byte(at) == b'}' {
+            return Ok(Next::End(at + 1));
+        }
+        if !is_first {
+            self.expect(at, b',')?;
+            at = self.skip_space(at + 1);
+        }
+        self.expect(at, b'"')?;
+        let (end, has_escapes) = self.skip_string(at)?;
+        let colon = self.skip_space(end);
+        self.expect(colon, b':')?;
+        Ok(Next::Member { key: at + 1..end - 1, has_escapes, value: self.skip_space(colon + 1) })
+    }
+
     #[inline(always)]
     fn expect(self, at: usize, byte: u8) -> Result<(), Malformed> {
         if self.byte(at) == byte { Ok(()) } else { Err(Malformed::At(at)) }
@@ -124,25 +154,17 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// Keys and ids end within a word or two, sooner than a call to memchr pays off.
+    /// Most strings end within a block or two, sooner than a call to memchr pays off.
     #[inline(always)]
     fn next_quote_or_backslash(self, mut at: usize) -> Option<usize> {
-        const ONES: u64 = u64::from_le_bytes([1; 8]);
-        // The lowest bit set in the result is the top bit of the first byte that equals `byte`.
-        let find = |word: u64, byte: u8| {
-            let differences = word ^ (ONES * u64::from(byte));
-            differences.wrapping_sub(ONES) & !differences & (ONES << 7)
-        };
-        for _ in 0..2 {
-            let Some(bytes) = self.0.get(at..)?.first_chunk() else { break };
-            let word = u64::from_le_bytes(*bytes);
-            let found = find(word, b'"') | find(word, b'\\');
-            if found != 0 {
-                return Some(at + found.trailing_zeros() as usize / 8);
+        let (quote, backslash) = (u8x32::splat(b'"'), u8x32::splat(b'\\'));
+        while let Some(block) = self.0.get(at..)?.first_chunk().copied().map(u8x32::from) {
+            match (block.simd_eq(quote) | block.simd_eq(backslash)).to_bitmask() {
+                0 => at += 32,
+                found => return Some(at + found.trailing_zeros() as usize),
             }
-            at += 8;
         }
-        Some(at + memchr::memchr2(b'"', b'\\', self.0.get(at..)?)?)
+        Some(at + self.0.get(at..)?.iter().position(|byte| matches!(byte, b'"' | b'\\'))?)
     }
 
     #[inline(always)]
@@ -170,6 +192,11 @@ impl<'a> Json<'a> {
     #[inline(always)]
     fn skip_digits(self, start: usize) -> Result<usize, Malformed> {
         let mut at = start;
+        // Counting them all at once spares a mispredicted branch for each number.
+        if let Some(block) = self.0.get(at..).and_then(<[u8]>::first_chunk) {
+            let values = u8x32::from(*block) - u8x32::splat(b'0');
+            at += values.min(u8x32::splat(9)).simd_eq(values).to_bitmask().trailing_ones() as usize;
+        }
         while self.byte(at).is_ascii_digit() {
             at += 1;
         }
@@ -185,13 +212,22 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The bytes of the string at `at`, if there is one and it has no escapes.
+    pub fn plain_text(self, at: usize) -> Option<&'a [u8]> {
+        self.expect(at, b'"').ok()?;
+        let end = self.next_quote_or_backslash(at + 1).filter(|end| self.byte(*end) == b'"')?;
+        Some(&self.0[at + 1..end])
+    }
+
     /// The number at `at`, as it is written.
     pub fn digits(self, at: usize) -> Option<&'a str> {
         str::from_utf8(&self.0[at..self.skip_number(at).ok()?]).ok()
     }
 
     pub fn number(self, at: usize) -> Option<f64> {
-        self.digits(at)?.parse().ok().filter(|number: &f64| number.is_finite())
+        let written = &self.0[at..self.skip_number(at).ok()?];
+        let any = || str::from_utf8(written).ok()?.parse().ok().filter(|any: &f64| any.is_finite());
+        short_decimal(written).or_else(any)
     }
 
     pub fn flag(self, at: usize) -> Option<bool> {
@@ -221,4 +257,18 @@ impl<'a> Json<'a> {
         }
         children
     }
+}
+
+/// A valid number such as `12.345678`. Its digits and their power of ten are both exact as `f64`,
+/// so their quotient is rounded as parsing would round it.
+fn short_decimal(written: &[u8]) -> Option<f64> {
+    let (mut digits, mut power, mut step) = (0i64, 1i64, 1);
+    for &byte in Some(written).filter(|written| written.len() <= 15)? {
+        match byte {
+            b'0'..=b'9' => (digits, power) = (10 * digits + i64::from(byte - b'0'), power * step),
+            b'.' => step = 10,
+            _ => return None,
+        }
+    }
+    Some(digits as f64 / power as f64)
 }

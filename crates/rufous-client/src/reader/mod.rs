@@ -6,6 +6,7 @@ mod json;
 #[cfg(test)]
 mod properties;
 mod scan;
+mod shape;
 mod tree;
 mod values;
 
@@ -219,6 +220,11 @@ impl ResponseReader {
     }
 
     fn ids(&self, json: Json, found: &Found) -> Result<Ranking, Failure> {
+        let plain = found.hits.iter().map(|hit| json.plain_text(hit.id?));
+        if let Some(ranking) = Ranking::from_ascii(plain, USUAL_ID_BYTES).filter(Ranking::has_an_id)
+        {
+            return Ok(ranking);
+        }
         let mut ranking =
             Ranking::with_capacity(found.hits.len(), found.hits.len() * USUAL_ID_BYTES);
         for hit in &found.hits {

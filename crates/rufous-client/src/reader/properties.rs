@@ -123,4 +123,32 @@ proptest! {
         let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&body).is_ok();
         prop_assert_eq!(Program::default().scan(Json(body.as_bytes())).is_ok(), is_json, "{}", body);
     }
+
+    #[test]
+    fn a_hit_that_is_almost_like_the_last_is_read_for_itself(
+        at in 0..120_usize,
+        byte in prop::sample::select(b"{}[],: \"ia1".to_vec()),
+        inserts: bool,
+    ) {
+        let hit = |id| format!(r#"{{"id":{id},"a":{{"id":0}},"a key that is too long for a joint":[]}}"#);
+        let mut body = format!("[{}]", [1, 2, 3, 4].map(hit).join(",")).into_bytes();
+        body.splice(60 + at..60 + at + usize::from(!inserts), [byte]);
+        let (body, steps) = (String::from_utf8(body).unwrap(), [Step::Each, Step::Key("id".to_owned())]);
+        match serde_json::from_str::<Value>(&body) {
+            Ok(document) => {
+                let ids = document.as_array().unwrap().iter().filter_map(|hit| hit.get("id").cloned());
+                prop_assert_eq!(scanned(&body, &steps), Vec::from_iter(ids));
+            }
+            Err(_) => prop_assert!(Program::default().scan(Json(body.as_bytes())).is_err(), "{}", body),
+        }
+    }
+
+    #[test]
+    fn numbers_are_rounded_as_the_standard_library_rounds(
+        number in "-?(0|[1-9][0-9]{0,17})(\\.[0-9]{1,17})?(e-?[0-9])?",
+        padding in 0..40_usize,
+    ) {
+        let body = format!("{number}{}", " ".repeat(padding));
+        prop_assert_eq!(Json(body.as_bytes()).number(0), number.parse().ok());
+    }
 }

@@ -1,11 +1,15 @@
 //! Follows all of a response's selectors at once, in one pass, and notes where their nodes begin.
 //!
 //! Each selector is a run of operations, and a thread is a place in such a run. A node that no
-//! thread enters is skipped.
+//! thread enters is only checked.
+
+use std::ops::Range;
 
 use rufous_job::response::Step;
 
-use super::json::{Json, Label, Malformed};
+use super::json::{Json, Label, Malformed, Next};
+use super::shape::{Joint, Shape};
+use crate::MOST_JSON_DEPTH;
 
 #[derive(Debug)]
 enum Op {
@@ -102,8 +106,15 @@ impl Program {
 
     /// Fails unless the whole body is one JSON value.
     pub fn scan(&self, json: Json) -> Result<Found, Malformed> {
-        let found = Found { hits: Vec::with_capacity(16), ..Found::default() };
-        let mut scan = Scan { ops: &self.ops, json, threads: Vec::with_capacity(16), found };
+        let usual_hits = (json.0.len() / 256).clamp(16, 1024);
+        let found = Found { hits: Vec::with_capacity(usual_hits), ..Found::default() };
+        let mut scan = Scan {
+            ops: &self.ops,
+            json,
+            threads: Vec::with_capacity(16),
+            shapes: Vec::new(),
+            found,
+        };
         let root = json.skip_space(0);
         for &op in &self.starts {
             scan.enter(op, NO_ORDER, root);
@@ -112,7 +123,9 @@ impl Program {
         if end < json.0.len() {
             return Err(Malformed::At(end));
         }
-        scan.found.hits.sort_by_key(|hit| hit.order);
+        if !scan.found.hits.is_sorted_by_key(|hit| hit.order) {
+            scan.found.hits.sort_by_key(|hit| hit.order);
+        }
         scan.found.matches.sort_by_key(|found| (found.slot, found.order));
         Ok(scan.found)
     }
@@ -123,6 +136,8 @@ struct Scan<'a> {
     json: Json<'a>,
     /// A stack: the threads of each open container, outermost first.
     threads: Vec<Thread>,
+    /// By depth.
+    shapes: Vec<Shape>,
     found: Found,
 }
 
@@ -159,40 +174,115 @@ impl Scan<'_> {
     /// Scans the value at `at`, whose threads begin at `first_thread`, and returns the offset after it.
     #[inline(always)]
     fn value(&mut self, at: usize, depth: usize, first_thread: usize) -> Result<usize, Malformed> {
-        if self.threads.len() == first_thread {
-            return self.json.skip_value(at, depth);
+        match self.json.byte(at) {
+            b'{' => self.object(at, depth, first_thread),
+            b'[' => self.list(at, depth, first_thread),
+            _ => self.json.skip_value(at, depth),
         }
-        self.container(at, depth, first_thread)
     }
 
-    fn container(
+    fn object(
         &mut self,
-        at: usize,
+        mut at: usize,
         depth: usize,
         first_thread: usize,
     ) -> Result<usize, Malformed> {
+        if depth >= MOST_JSON_DEPTH {
+            return Err(Malformed::TooDeep);
+        }
+        let (json, own_threads) = (self.json, first_thread..self.threads.len());
+        let mut shape = self.take_shape(depth, first_thread);
+        for member in 0.. {
+            let value = match shape.joints.get(member).filter(|joint| joint.is_at(json.0, at)) {
+                Some(joint) => {
+                    let value = json.skip_space(at + joint.length);
+                    if joint.is_wanted {
+                        self.advance_all(
+                            own_threads.clone(),
+                            Label::Key(&json.0[joint.key.clone()]),
+                            value,
+                        );
+                    }
+                    value
+                }
+                None => match json.next_member(at, member == 0)? {
+                    Next::End(end) => {
+                        at = end;
+                        break;
+                    }
+                    Next::Member { key, has_escapes: true, value } => {
+                        let decoded = json.text(key.start - 1).unwrap_or_default();
+                        self.advance_all(
+                            own_threads.clone(),
+                            Label::Key(decoded.as_bytes()),
+                            value,
+                        );
+                        value
+                    }
+                    Next::Member { key, value, .. } => {
+                        let is_wanted = self.advance_all(
+                            own_threads.clone(),
+                            Label::Key(&json.0[key.clone()]),
+                            value,
+                        );
+                        shape.remember(member, || Joint::new(&json.0[at..value], key, is_wanted));
+                        value
+                    }
+                },
+            };
+            at = self.value(value, depth + 1, own_threads.end)?;
+        }
+        self.shapes[depth] = shape;
+        self.threads.truncate(first_thread);
+        Ok(at)
+    }
+
+    /// What is wanted of an object depends on the threads, so their change starts a new shape.
+    fn take_shape(&mut self, depth: usize, first_thread: usize) -> Shape {
+        if self.shapes.len() <= depth {
+            self.shapes.resize_with(depth + 1, Shape::default);
+        }
+        let mut shape = std::mem::take(&mut self.shapes[depth]);
+        let ops = self.threads[first_thread..].iter().map(|thread| thread.op);
+        if !ops.clone().eq(shape.ops.iter().copied()) {
+            shape.joints.clear();
+            shape.ops.clear();
+            shape.ops.extend(ops);
+        }
+        shape
+    }
+
+    fn list(&mut self, at: usize, depth: usize, first_thread: usize) -> Result<usize, Malformed> {
         let own_threads = first_thread..self.threads.len();
         let json = self.json;
         let end = json.for_each_child(at, depth, |label, child| {
-            for index in own_threads.clone() {
-                self.advance(self.threads[index], label, child);
-            }
+            self.advance_all(own_threads.clone(), label, child);
             self.value(child, depth + 1, own_threads.end)
         })?;
         self.threads.truncate(first_thread);
         Ok(end)
     }
 
+    /// Says whether a child with this label can matter to any of the threads.
     #[inline(always)]
-    fn advance(&mut self, Thread { op, tag }: Thread, label: Label, child: usize) {
-        let Op::Step(step) = &self.ops[op] else { return };
+    fn advance_all(&mut self, threads: Range<usize>, label: Label, child: usize) -> bool {
+        let mut matters = false;
+        for index in threads {
+            matters |= self.advance(self.threads[index], label, child);
+        }
+        matters
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, Thread { op, tag }: Thread, label: Label, child: usize) -> bool {
+        let Op::Step(step) = &self.ops[op] else { return false };
         let is_named = |name: &str| matches!(label, Label::Key(key) if key == name.as_bytes());
         match step {
             Step::Key(name) if is_named(name) => self.enter(op + 1, tag, child),
             Step::Index(wanted) if matches!(label, Label::Index(index) if index == *wanted) => {
                 self.enter(op + 1, tag, child);
             }
-            Step::Key(_) | Step::Index(_) => {}
+            Step::Key(_) | Step::Index(_) => return false,
             Step::Each => self.enter(op + 1, tag, child),
             Step::Descend => self.enter(op, tag, child),
             Step::Search(name) => {
@@ -204,5 +294,6 @@ impl Scan<'_> {
                 }
             }
         }
+        true
     }
 }
