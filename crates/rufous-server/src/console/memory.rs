@@ -20,9 +20,11 @@ const REST: u32 = 10;
 
 /// The run, its number of commits (it may be resumed), and the metric.
 type OverviewKey = (String, usize, usize);
+/// Readers of the same overview wait for one reading.
+type OverviewCell = Arc<OnceCell<Arc<Overview>>>;
 
 pub(super) struct Memory {
-    overviews: Mutex<VecDeque<(OverviewKey, Arc<OnceCell<Arc<Overview>>>)>>,
+    overviews: Mutex<VecDeque<(OverviewKey, OverviewCell)>>,
     leaders: Mutex<HashMap<JobId, Lead>>,
     /// Bounds the memory that reading whole runs takes.
     pub reading: Semaphore,
