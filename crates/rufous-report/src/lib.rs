@@ -45,6 +45,9 @@ pub fn findings(plan: &Plan, target: usize, overview: &Overview) -> String {
         text(metric),
         board.queries
     );
+    if board.best.is_none() {
+        body.clear();
+    }
     let mut conclusion = Vec::new();
     words::conclusion(board, &mut conclusion).expect("writing to memory cannot fail");
     body += &verdict(String::from_utf8_lossy(&conclusion).lines());

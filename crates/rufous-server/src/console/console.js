@@ -37,8 +37,11 @@ function update(old, fresh) {
   for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
   const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
-  news.forEach((child, at) => (olds[at] ? update(olds[at], child) : old.append(child)));
-  olds.slice(news.length).forEach((child) => child.remove());
+  for (const [at, child] of news.entries()) {
+    if (olds[at]) update(olds[at], child);
+    else old.append(child);
+  }
+  for (const child of olds.slice(news.length)) child.remove();
 }
 
 async function refresh() {

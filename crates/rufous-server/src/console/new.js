@@ -56,6 +56,11 @@ function askForVariables() {
 }
 
 function showProblem(error) {
+  // Every new job starts here, so it is a next step and no mistake.
+  if (error.field === "judgements" && error.message.includes("was not sent") && !$("[data-field=judgements]").value) {
+    numberLines();
+    return $("#check").replaceChildren(element("p", "Next, upload your judgements, and point url at your service.", "empty"));
+  }
   // The line of an uploaded file is no line of the job.
   const line = error.file === "the job" ? error.line : undefined;
   const problem = element("p", error.message + (error.fix ? `\nFix: ${error.fix}` : ""), "problem");
@@ -80,7 +85,7 @@ function showProbe({ request, error, millis, hits }) {
   const judged = hits.filter((hit) => hit.grade !== null).length;
   const row = (tag, cells) => element("tr", cells.map((cell) => element(tag, `${cell}`)));
   const rows = hits.map((hit, at) => row("td", [at + 1, hit.id, hit.grade ?? "unjudged"]));
-  const summary = `${count(hits.length, "hit", "hits")} in ${Math.round(millis)} ms, ${judged} of them judged`;
+  const summary = `${count(hits.length, "hit", "hits")} in ${millis.toFixed(1)} ms, ${judged} of them judged`;
   $("#outcome").replaceChildren(
     element("pre", request),
     element("p", summary, judged ? "fine" : "warning"),
