@@ -8,6 +8,7 @@ mod hill;
 mod probe;
 mod relay;
 mod result_file;
+mod server;
 mod service;
 mod shop;
 
@@ -23,6 +24,7 @@ pub use hill::{at_rank, hill};
 pub use probe::{probe, probe_until, scrape};
 pub use relay::Relay;
 pub use result_file::{result_files, result_rows};
+pub use server::{Answer, Server};
 pub use service::{Reply, Request, Service};
 pub use shop::{ranked, undisturbed};
 

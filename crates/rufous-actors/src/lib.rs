@@ -19,4 +19,4 @@ pub use cluster::WorkerNode;
 pub use job_manager::end_rescored;
 pub use meter::{Meter, Totals};
 pub use node::{Error, Node, NodeBuilder};
-pub use report::{JobId, JobReport, MetricReport, NodeReport};
+pub use report::{BatchReport, JobId, JobReport, MetricReport, NodeReport};

@@ -186,6 +186,11 @@ impl Node {
         &self.0.store
     }
 
+    #[doc(hidden)]
+    pub async fn batches(&self) -> Result<Vec<crate::BatchReport>, Error> {
+        self.call(CoordinatorMessage::Batches).await
+    }
+
     /// Where it accepts workers, if it does.
     pub fn address(&self) -> Option<SocketAddr> {
         self.0.address

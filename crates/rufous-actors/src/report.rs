@@ -134,6 +134,18 @@ pub struct NodeReport {
     pub draining: bool,
 }
 
+/// A batch that is running.
+#[derive(Debug, Clone)]
+pub struct BatchReport {
+    pub job: JobId,
+    pub node: String,
+    /// Its number within its round.
+    pub batch: u64,
+    pub elements: u64,
+    /// As of its worker's last word.
+    pub done: u64,
+}
+
 impl JobReport {
     pub(crate) fn new(run: &Run) -> Self {
         Self {

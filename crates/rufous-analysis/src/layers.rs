@@ -98,7 +98,10 @@ pub(crate) fn merge(
     let files: Vec<_> = layers.iter().map(|layer| layer.source.file.as_str()).collect();
     // The labels are kept for the files that are added next.
     let labels = layers.last().map(|last| last.source.options.labels.clone()).unwrap_or_default();
-    let options =
-        JudgementOptions { format: Some(JudgementFormat::KolibriJson), labels, columns: None };
+    let options = JudgementOptions {
+        format: Some(JudgementFormat::KolibriJson),
+        labels,
+        ..Default::default()
+    };
     Layer::read(files.join(" + "), lines.into_bytes(), options)
 }

@@ -214,12 +214,18 @@ fn within_store(field: &Field, path: &str) -> Result<String, InputError> {
         let fix = "name a folder below --out, without `..`, `:` or control characters";
         return Err(field.error("this is not a path within the results").fix(fix));
     }
-    let is_step =
-        |at: usize, name: &str| steps.get(at).is_some_and(|step| step.eq_ignore_ascii_case(name));
-    if is_step(0, ".rufous") || is_step(1, "runs") {
+    let folder = steps.join("/");
+    if is_reserved_folder(&folder) {
         return Err(field.error("Rufous keeps its own files there").fix("name another folder"));
     }
-    Ok(steps.join("/"))
+    Ok(folder)
+}
+
+/// Whether a folder of the store holds runs or a coordinator's own files.
+pub fn is_reserved_folder(folder: &str) -> bool {
+    let is_step =
+        |at, name| folder.split('/').nth(at).is_some_and(|step| step.eq_ignore_ascii_case(name));
+    is_step(0, ".rufous") || is_step(1, "runs")
 }
 
 fn title(field: &Field) -> Result<String, InputError> {

@@ -7,6 +7,7 @@ use rufous_metrics::{Formulas, Judgements, Scorer};
 
 use crate::field::Field;
 use crate::loader::{LoadedJudgements, Loader};
+use crate::readers::KolibriLayout;
 use crate::{
     Files, InputError, LocalFiles, Plan, Secrets, decode, hjson, kolibri, read_limited, short,
 };
@@ -24,6 +25,8 @@ pub struct LoadOptions {
     pub connections: Vec<String>,
     pub kolibri_formulas: bool,
     pub skip_preflight: bool,
+    /// For the judgements of a job in Kolibri's format.
+    pub kolibri_layout: Option<KolibriLayout>,
 }
 
 /// A job that has been read and checked, with its queries, judgements and secrets.

@@ -30,7 +30,7 @@ mod text;
 pub use batching::Batching;
 pub use bundle::{Bundle, Recorder};
 pub use error::{InputError, suggest};
-pub use execution::{Analysis, Execution, Selection, Weights};
+pub use execution::{Analysis, Execution, Selection, Weights, is_reserved_folder};
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
 pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
 pub use hjson::line_of_field;

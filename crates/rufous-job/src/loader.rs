@@ -97,13 +97,36 @@ impl<'a> Loader<'a> {
     }
 
     /// A literal header or parameter value, hidden if its name says that it is a credential.
-    pub fn literal(&mut self, name: &str, value: &str) -> Template {
+    pub fn literal(
+        &mut self,
+        field: &Field,
+        name: &str,
+        value: &str,
+    ) -> Result<Template, InputError> {
         if is_credential(name) {
-            Template::secret(self.hide(value), Escape::None)
+            self.credential(field, value)
         } else {
-            Template::literal(value)
+            Ok(Template::literal(value))
         }
     }
+
+    /// A credential in Kolibri's format, which has no placeholders. It may still end in `${NAME}`.
+    pub fn credential(&mut self, field: &Field, value: &str) -> Result<Template, InputError> {
+        let variable = value.strip_suffix('}').and_then(|value| value.split_once("${"));
+        let Some((start, name)) = variable.filter(|(_, name)| is_variable_name(name)) else {
+            return Ok(Template::secret(self.hide(value), Escape::None));
+        };
+        let secret = self.variable(field, name)?;
+        self.secrets.insert(name, &secret);
+        let mut template = Template::default();
+        template.push_text(start);
+        template.0.extend(Template::secret(name.to_owned(), Escape::Header).0);
+        Ok(template)
+    }
+}
+
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
 }
 
 /// Refuses what HTTP does not allow in a header.

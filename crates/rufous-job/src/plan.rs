@@ -195,6 +195,20 @@ impl Limits {
 }
 
 impl Plan {
+    /// Finds a metric by its name in the job, or by any other spelling of it.
+    pub fn metric_index(&self, name: &str) -> Result<usize, String> {
+        let parsed = name.parse().ok().map(Formula::Ranked);
+        let by_name = self.metrics.iter().position(|metric| metric.name == name);
+        by_name
+            .or_else(|| {
+                self.metrics.iter().position(|metric| Some(&metric.formula) == parsed.as_ref())
+            })
+            .ok_or_else(|| {
+                let known: Vec<_> = self.metrics.iter().map(|metric| &metric.name).collect();
+                format!("this run did not compute {name}\n  fix: {}", crate::suggest(name, &known))
+            })
+    }
+
     /// The size of the whole grid over all queries, or the most that a search may score.
     pub fn elements(&self) -> u64 {
         match &self.search {

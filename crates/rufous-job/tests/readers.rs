@@ -120,7 +120,7 @@ fn options_name_labels_columns_and_formats() {
     let options = JudgementOptions {
         labels: vec![("E".into(), 1.0), ("S".into(), 0.1)],
         columns: Some(["Suche", "Artikel", "Güte"].map(String::from)),
-        format: None,
+        ..JudgementOptions::default()
     };
     let text = "query;suche;artikel;GÜTE\nx;lampe;d1;e\nx;lampe;d2;S\n";
     assert_eq!(judged_with(text, &options).unwrap().0, "csv: lampe/d1=1 + lampe/d2=0.1");

@@ -1,7 +1,7 @@
 //! Errors as JSON, `{"error", "file"?, "field"?, "line"?, "fix"?}`, with a status that tells the truth.
 
 use axum::Json;
-use axum::extract::rejection::{BytesRejection, JsonRejection};
+use axum::extract::rejection::{BytesRejection, JsonRejection, QueryRejection};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rufous_actors::Error;
@@ -57,7 +57,11 @@ impl ApiError {
 
     /// Adds the line of the field, if the error is in the job whose `text` this is.
     pub fn in_text(error: InputError, text: &str) -> Self {
-        let field = error.field().filter(|_| error.file == THE_JOB);
+        Self::in_file(error, THE_JOB, text)
+    }
+
+    pub fn in_file(error: InputError, file: &str, text: &str) -> Self {
+        let field = error.field().filter(|_| error.file == file);
         let line = field.and_then(|field| line_of_field(text, field));
         let mut error = Self::from(error);
         error.body.line = error.body.line.or(line);
@@ -163,12 +167,31 @@ impl From<BytesRejection> for ApiError {
 
 impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
-        let first: &dyn std::error::Error = &rejection;
-        let path = std::iter::successors(Some(first), |error| error.source())
-            .find_map(|error| error.downcast_ref::<serde_path_to_error::Error<serde_json::Error>>())
-            .filter(|error| error.inner().is_data() && error.path().iter().len() > 0);
         let mut error = Self::rejected(rejection.status(), rejection.body_text());
-        error.body.field = path.map(|error| error.path().to_string());
+        if matches!(rejection, JsonRejection::JsonDataError(_)) {
+            error.body.field = field_at_fault::<serde_json::Error>(&rejection);
+        }
         error
+    }
+}
+
+impl From<QueryRejection> for ApiError {
+    fn from(rejection: QueryRejection) -> Self {
+        let mut error = Self::rejected(rejection.status(), rejection.body_text());
+        error.body.field = field_at_fault::<serde::de::value::Error>(&rejection);
+        error
+    }
+}
+
+/// `E` is the error of the format that was read.
+fn field_at_fault<E: std::error::Error + 'static>(
+    rejection: &(dyn std::error::Error + 'static),
+) -> Option<String> {
+    let error = std::iter::successors(Some(rejection), |error| error.source())
+        .find_map(|error| error.downcast_ref::<serde_path_to_error::Error<E>>())?;
+    // Serde names a missing field in its message alone.
+    match error.inner().to_string().strip_prefix("missing field `") {
+        Some(rest) => rest.split('`').next().map(str::to_owned),
+        None => error.path().iter().next().map(|_| error.path().to_string()),
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -19,6 +19,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use crate::error::ApiError;
+use crate::params::Params;
 use crate::server::Server;
 
 pub(crate) const EXPORTS_AT_ONCE: usize = 8;
@@ -48,7 +49,7 @@ enum Format {
 async fn export(
     State(server): State<Arc<Server>>,
     Path(id): Path<JobId>,
-    Query(Options { format }): Query<Options>,
+    Params(Options { format }): Params<Options>,
 ) -> Result<Response, ApiError> {
     let place = server.exports.clone().try_acquire_owned().map_err(|_| {
         let problem = format!("{EXPORTS_AT_ONCE} exports are under way");

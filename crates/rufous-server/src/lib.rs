@@ -2,19 +2,27 @@
 
 mod access;
 mod console;
+mod documents;
 mod error;
 mod export;
+mod files;
 mod history;
+mod inputs;
 mod intake;
 mod jobs;
+mod kolibri;
 mod operations;
+mod params;
 mod policy;
 mod prometheus;
+mod results;
 mod serve;
 mod server;
 mod submission;
 mod templates;
 
+pub use inputs::Inputs;
+pub use kolibri::KolibriSetup;
 pub use operations::serve_worker;
 pub use policy::Policy;
 pub use serve::serve;

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rufous_job::{Bundle, Files, LocalFiles, Plan};
 
+use crate::{Inputs, KolibriSetup};
+
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     /// Folders of the server that jobs may read. Relative paths start at each in turn.
@@ -13,11 +15,21 @@ pub struct Policy {
     pub variables: Vec<String>,
     /// `host`, `host:port` or `*.domain`. Jobs may call any host while it is empty.
     pub hosts: Vec<String>,
+    pub kolibri: KolibriSetup,
 }
 
 impl Policy {
     pub fn variable(&self, name: &str) -> Option<String> {
         self.variables.iter().any(|allowed| allowed == name).then(|| std::env::var(name).ok())?
+    }
+
+    /// For a job or an execution that brings no file of its own.
+    pub(crate) fn files(&self) -> SubmittedFiles<'_> {
+        SubmittedFiles { sent: Bundle::default(), policy: self }
+    }
+
+    fn bucket(&self) -> Option<&Inputs> {
+        self.kolibri.inputs.as_ref().filter(|inputs| inputs.folder().is_none())
     }
 
     /// An origin of the plan that jobs may not call. Redirects never leave an origin.
@@ -40,13 +52,16 @@ impl Policy {
 
     /// Links and `..` are resolved first. The error is the same whether or not the path exists.
     fn on_server(&self, path: &str) -> io::Result<String> {
-        let within = |folder: &Path| {
-            folder.join(path).canonicalize().ok().filter(|found| found.starts_with(folder))
+        let within = |folder: &Path, path: &str| {
+            let folder = folder.canonicalize().ok()?;
+            let found = folder.join(path).canonicalize().ok()?;
+            found.to_str().filter(|_| found.starts_with(&folder)).map(str::to_owned)
         };
-        let found = self
-            .folders
-            .iter()
-            .find_map(|folder| within(&folder.canonicalize().ok()?)?.to_str().map(str::to_owned));
+        let found = self.folders.iter().find_map(|folder| within(folder, path)).or_else(|| {
+            // Kolibri puts an absolute path under its base too, unless it begins with it.
+            let base = self.kolibri.inputs.as_ref()?.folder()?;
+            within(&base, path).or_else(|| within(&base, path.trim_start_matches('/')))
+        });
         found.ok_or_else(|| {
             io::Error::other(format!(
                 "{path}: it was not sent with the job, nor is it in a folder that the server allows"
@@ -67,13 +82,17 @@ impl Files for SubmittedFiles<'_> {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.sent.read(path).or_else(|_| LocalFiles::default().read(&self.policy.on_server(path)?))
+        self.sent.read(path).or_else(|_| match self.policy.on_server(path) {
+            Ok(path) => LocalFiles::default().read(&path),
+            Err(error) => self.policy.bucket().ok_or(error)?.read_from_bucket(path),
+        })
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        self.sent
-            .list(folder)
-            .or_else(|_| LocalFiles::default().list(&self.policy.on_server(folder)?))
+        self.sent.list(folder).or_else(|_| match self.policy.on_server(folder) {
+            Ok(folder) => LocalFiles::default().list(&folder),
+            Err(error) => self.policy.bucket().ok_or(error)?.list_in_bucket(folder),
+        })
     }
 
     fn variable(&self, name: &str) -> Option<String> {

@@ -12,7 +12,9 @@ use tokio::net::TcpListener;
 use crate::access::{self, Access};
 use crate::error;
 use crate::server::Server;
-use crate::{Policy, console, export, jobs, operations, templates};
+use crate::{
+    Policy, console, documents, export, files, jobs, kolibri, operations, results, templates,
+};
 
 /// Without a `token`, whoever reaches the listener may use the API.
 pub async fn serve(
@@ -30,6 +32,10 @@ pub async fn serve(
         .merge(jobs::routes())
         .merge(export::routes())
         .merge(templates::routes())
+        .merge(results::routes())
+        .merge(files::routes())
+        .merge(kolibri::routes())
+        .merge(documents::routes())
         .layer(middleware::from_fn_with_state(access.clone(), access::check))
         .merge(console::routes(access))
         .merge(operations::routes())

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rufous_actors::{Error, JobId, JobReport, Node};
 use rufous_store::{Run, StoreError};
-use tokio::sync::Semaphore;
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, Semaphore};
 
 use crate::Policy;
 use crate::error::ApiError;
 use crate::export::EXPORTS_AT_ONCE;
 use crate::history::History;
-use crate::intake::Intake;
+use crate::intake::{Intake, Turn};
 
 pub(crate) struct Server {
     pub node: Node,
@@ -18,6 +19,8 @@ pub(crate) struct Server {
     pub intake: Intake,
     pub exports: Arc<Semaphore>,
     pub runs: History,
+    /// Two executions at once could lose each other's entry in a folder's manifest.
+    pub executing: Mutex<()>,
 }
 
 impl Server {
@@ -26,6 +29,7 @@ impl Server {
             intake: Intake::new(node.clone()),
             exports: Arc::new(Semaphore::new(EXPORTS_AT_ONCE)),
             runs: History::new(node.clone()),
+            executing: Mutex::default(),
             node,
             policy,
         }
@@ -52,4 +56,16 @@ pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
     tokio::task::spawn_blocking(work).await?
+}
+
+/// Like `blocking`, for work that also reads the store. It ends even if the caller hangs up.
+pub(crate) async fn aside<T: Send + 'static>(
+    turn: Turn,
+    work: impl AsyncFnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    blocking(move || {
+        let _turn = turn;
+        Handle::current().block_on(work())
+    })
+    .await
 }

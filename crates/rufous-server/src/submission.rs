@@ -68,6 +68,7 @@ impl Submission {
             connections: take(&mut self.connections),
             kolibri_formulas: self.kolibri_formulas,
             skip_preflight: self.no_preflight,
+            kolibri_layout: policy.kolibri.judgements.clone(),
         };
         let files = SubmittedFiles { sent, policy };
         match &self.job {

@@ -89,6 +89,11 @@ impl ResultFolder {
         Ok(present.into_iter().map(|name| (title(&name), name)).collect())
     }
 
+    /// The name and title of each file that a run or an execution has written.
+    pub fn written(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.manifest.files.iter().map(|(name, entry)| (name.as_str(), entry.title.as_str()))
+    }
+
     /// The run whose parts hold this file's unrounded values, unless the file has been changed.
     pub fn run_behind(&self, name: &str, content: &[u8]) -> Option<&str> {
         let entry = self.manifest.files.get(name)?;

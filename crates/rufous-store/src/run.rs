@@ -1,7 +1,7 @@
 //! One run of a job: `<jobName>/runs/<id>/`.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use rufous_job::{Job, Plan, content_hash};
@@ -221,6 +221,14 @@ impl Run {
 
     pub async fn summary<T: serde::de::DeserializeOwned>(&self) -> Result<T, StoreError> {
         self.store.get_json(&self.key("summary.json")).await
+    }
+
+    /// When its summary was last written, in RFC 3339.
+    pub async fn ended_at(&self) -> Result<String, StoreError> {
+        let millis =
+            self.store.head(&self.key("summary.json")).await?.last_modified.timestamp_millis();
+        let time = SystemTime::UNIX_EPOCH + Duration::from_millis(millis.try_into().unwrap_or(0));
+        Ok(humantime::format_rfc3339_millis(time).to_string())
     }
 
     /// Leaves the plan unread, which holds every query.

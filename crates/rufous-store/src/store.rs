@@ -11,7 +11,7 @@ use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ListResult, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use object_store::{ListResult, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -77,12 +77,10 @@ impl Store {
     }
 
     fn error(&self, action: &'static str, key: &str, error: object_store::Error) -> StoreError {
-        match error {
-            object_store::Error::NotFound { .. } if action == "read" => {
-                StoreError::NotFound { key: self.describe(key) }
-            }
-            other => StoreError::Io { action, key: self.describe(key), cause: other.to_string() },
+        if action == "read" && is_absent(&error) {
+            return StoreError::NotFound { key: self.describe(key) };
         }
+        StoreError::Io { action, key: self.describe(key), cause: error.to_string() }
     }
 
     pub(crate) fn damaged(&self, key: &str, cause: impl ToString) -> StoreError {
@@ -93,6 +91,14 @@ impl Store {
         let path = self.path(key)?;
         let bytes = async { self.objects.get(&path).await?.bytes().await };
         bytes.await.map_err(|error| self.error("read", key, error))
+    }
+
+    pub async fn size(&self, key: &str) -> Result<u64, StoreError> {
+        Ok(self.head(key).await?.size)
+    }
+
+    pub(crate) async fn head(&self, key: &str) -> Result<ObjectMeta, StoreError> {
+        self.objects.head(&self.path(key)?).await.map_err(|error| self.error("read", key, error))
     }
 
     pub async fn get_optional(&self, key: &str) -> Result<Option<Bytes>, StoreError> {
@@ -120,7 +126,7 @@ impl Store {
     }
 
     /// Writes a key that nobody else has written, and says whether it did.
-    pub(crate) async fn put_new(&self, key: &str, bytes: Bytes) -> Result<bool, StoreError> {
+    pub async fn put_new(&self, key: &str, bytes: Bytes) -> Result<bool, StoreError> {
         match self
             .objects
             .put_opts(&self.path(key)?, bytes.clone().into(), PutMode::Create.into())
@@ -179,6 +185,15 @@ pub(crate) fn versioned_json(content: &impl Serialize) -> Bytes {
         .into()
 }
 
+/// As in a bucket, a key below a file is not there.
+fn is_absent(error: &object_store::Error) -> bool {
+    let causes =
+        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let mut kinds = causes.filter_map(|cause| Some(cause.downcast_ref::<std::io::Error>()?.kind()));
+    matches!(error, object_store::Error::NotFound { .. })
+        || kinds.any(|kind| kind == std::io::ErrorKind::NotADirectory)
+}
+
 fn names<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
     let mut names: Vec<_> = paths.filter_map(Path::filename).map(str::to_owned).collect();
     names.sort();
@@ -213,7 +228,14 @@ fn cloud(location: &str) -> Result<Arc<dyn ObjectStore>, String> {
     };
     let bucket: object_store::Result<Box<dyn ObjectStore>> = match url.scheme() {
         "s3" => {
-            let builder = AmazonS3Builder::from_env().with_url(location).with_retry(retry);
+            let mut builder = AmazonS3Builder::from_env().with_url(location).with_retry(retry);
+            // Kolibri's variable, spelt like EU_CENTRAL_1.
+            if builder.get_config_value(&AmazonS3ConfigKey::Region).is_none()
+                && let Ok(region) = std::env::var("AWS_S3_REGION")
+                && !region.is_empty()
+            {
+                builder = builder.with_region(region.to_lowercase().replace('_', "-"));
+            }
             let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint]
                 .map(|key| builder.get_config_value(&key));
             let is_plain =

@@ -51,6 +51,7 @@ impl JobFile {
             connections: self.connections.clone(),
             kolibri_formulas: self.kolibri_formulas,
             skip_preflight: self.no_preflight,
+            kolibri_layout: None,
         }
     }
 

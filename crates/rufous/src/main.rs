@@ -4,6 +4,7 @@ mod api_client;
 mod commands;
 mod failure;
 mod job_file;
+mod kolibri_environment;
 mod logging;
 mod node_config;
 mod progress_bar;

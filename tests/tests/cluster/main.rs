@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod access;
+mod api;
 mod console;
 mod faults;
+mod kolibri;
 mod operations;
 mod search;
 mod traffic;

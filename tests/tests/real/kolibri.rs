@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rufous_tests::{Finished, Reply, Service, result_files, result_rows, rufous, shared};
+use rufous_tests::{Finished, Reply, Server, Service, result_files, result_rows, rufous, shared};
 use serde_json::{Value, json};
 
 const METRICS: [&str; 4] = ["DCG_10", "NDCG_10", "PRECISION_4", "ERR_10"];
@@ -144,12 +144,49 @@ fn exec(file: &Path, out: &Path) -> Value {
     answer(rufous().arg("exec").arg(file).arg("--out").arg(out))
 }
 
+/// Posts a file as Kolibri's manual does.
+fn curl(server: &Server, route: &str, file: &Path) -> Value {
+    let mut curl = Command::new("curl");
+    curl.args([
+        "-sS",
+        "--fail-with-body",
+        "--noproxy",
+        "*",
+        "-XPOST",
+        "-H",
+        "Content-Type: application/json",
+    ]);
+    answer(
+        curl.arg("--data")
+            .arg(format!("@{}", file.display()))
+            .arg(format!("{}{route}", server.url)),
+    )
+}
+
+/// The manual's job, with only its hosts and paths changed.
+fn relocated(services: &[Service; 2]) -> String {
+    let text = fs::read_to_string(example(MANUAL_JOB)).unwrap();
+    let mut job: Value =
+        text.replace("/app/test-files", example("").to_str().unwrap()).parse().unwrap();
+    for (connection, service) in job["connections"].as_array_mut().unwrap().iter_mut().zip(services)
+    {
+        (connection["host"], connection["port"]) = ("127.0.0.1".into(), service.port().into());
+    }
+    format!("{job:#}")
+}
+
 #[test]
 #[ignore = "needs Kolibri's examples"]
-fn the_manuals_job_and_executions_run_unedited() {
+fn the_manuals_job_and_executions_run_when_posted_and_from_the_command() {
     let (out, expected) = (tempfile::tempdir().unwrap(), Expected::new());
     let (results, services) = (out.path().join("testJob"), [service(), service()]);
-    let summary = run(&example(MANUAL_JOB), out.path(), &services);
+    let mut serve = rufous();
+    serve.args(["serve", "--api", "127.0.0.1:0", "--allow-files"]).arg(example(""));
+    let server =
+        Server::start(serve.env("PERSISTENCE_MODE", "LOCAL").env("LOCAL_STORAGE_DIR", out.path()));
+    fs::write(out.path().join("job.json"), relocated(&services)).unwrap();
+    let summary =
+        server.end_of(&curl(&server, "/search_eval_no_ser", &out.path().join("job.json")));
     assert_eq!([&summary["requests"], &summary["scored"], &summary["failed"]], [96_048, 96_048, 0]);
 
     let received = services.map(|service| service.requests());
@@ -173,9 +210,16 @@ fn the_manuals_job_and_executions_run_unedited() {
     expected.check(&results.join("(ALL1)"), &equally(1..=24));
     expected.check(&results.join("(q=q7)"), &equally([7]));
 
-    exec(&example("manual/testAggregation.json"), out.path());
-    assert!(fs::read_to_string(results.join("(ALL2)")).unwrap() == files["(ALL1)"]);
-    expected.check_analysis(&exec(&example("manual/testAnalyze.json"), out.path()), 24);
+    let (aggregation, analysis) =
+        (example("manual/testAggregation.json"), example("manual/testAnalyze.json"));
+    let aggregated = curl(&server, "/execution", &aggregation);
+    assert!(server.get("/api/v1/files/testJob/(ALL2)").text() == files["(ALL1)"]);
+    let analysed = curl(&server, "/execution", &analysis);
+    expected.check_analysis(&analysed, 24);
+    assert_eq!(
+        [exec(&aggregation, out.path()), exec(&analysis, out.path())],
+        [aggregated, analysed]
+    );
 
     let mut job: Value = serde_json::from_slice(&fs::read(example(MANUAL_JOB)).unwrap()).unwrap();
     for index in [1, 2] {

@@ -17,6 +17,7 @@ impl State {
         match message {
             FromWorker::Attempt(attempt, _) if !self.scheduler.is_current(attempt) => {}
             FromWorker::Attempt(attempt, Report::Progress(counts)) => {
+                self.note_progress(attempt, counts.done);
                 self.tell(attempt.job, JobMessage::Progress(attempt, counts))
             }
             FromWorker::Attempt(attempt, Report::Rows(rows)) => {
@@ -166,6 +167,7 @@ impl State {
     }
 
     fn start(&mut self, worker: WorkerId, attempt: AttemptId) {
+        self.note_start(attempt, worker);
         let (Some(job), Some(member)) =
             (self.running.get_mut(&attempt.job), self.workers.get(&worker))
         else {

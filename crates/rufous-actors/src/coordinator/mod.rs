@@ -1,6 +1,7 @@
 //! The root of the tree: it supervises JobManagers, knows the workers, and carries out the scheduler's commands.
 
 mod attempts;
+mod batches;
 mod jobs;
 mod log;
 
@@ -17,8 +18,8 @@ use tokio::sync::watch;
 
 use crate::job_manager::{JobMessage, Launch};
 use crate::meter::Meter;
-use crate::protocol::{FromWorker, Health, JobKey, Sender, ToWorker, WorkerId};
-use crate::report::{JobId, JobReport, NodeReport};
+use crate::protocol::{AttemptId, FromWorker, Health, JobKey, Sender, ToWorker, WorkerId};
+use crate::report::{BatchReport, JobId, JobReport, NodeReport};
 use crate::scheduler::{Event, Scheduler};
 use crate::timer::Timer;
 use crate::worker::{Lease, Worker, WorkerMessage, WorkerSetup};
@@ -35,6 +36,7 @@ pub(crate) enum CoordinatorMessage {
     Cancel(JobId),
     Jobs(RpcReplyPort<Vec<watch::Receiver<JobReport>>>),
     Nodes(RpcReplyPort<Vec<NodeReport>>),
+    Batches(RpcReplyPort<Vec<BatchReport>>),
     Round(JobKey, RoundOffer, BTreeSet<u64>),
     /// The job needs no more batches.
     Release(JobKey),
@@ -64,6 +66,8 @@ pub(crate) struct State {
     workers: BTreeMap<WorkerId, Member>,
     local_worker: Option<(ActorId, WorkerId)>,
     running: BTreeMap<JobKey, RunningJob>,
+    /// Some may have ended; the scheduler knows which.
+    attempts: BTreeMap<AttemptId, batches::Running>,
     next_key: JobKey,
     /// Running and ended, oldest first.
     reports: Vec<watch::Receiver<JobReport>>,
@@ -109,6 +113,7 @@ impl Actor for Coordinator {
             workers: BTreeMap::new(),
             local_worker: None,
             running: BTreeMap::new(),
+            attempts: BTreeMap::new(),
             next_key: 0,
             reports: Vec::new(),
             meter: self.meter.clone(),
@@ -152,6 +157,7 @@ impl Actor for Coordinator {
                 };
                 _ = reply.send(state.workers.iter().map(with_load).collect());
             }
+            CoordinatorMessage::Batches(reply) => _ = reply.send(state.batches()),
             CoordinatorMessage::Round(key, offer, committed) => {
                 let Some(job) = state.running.get_mut(&key) else { return Ok(()) };
                 let (round, batches) =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rufous_job::{InputError, Weights};
+use rufous_job::{InputError, Weights, is_reserved_folder};
 use rufous_store::ResultFolder;
 
 use super::sources::{Files, Sources};
@@ -19,6 +19,12 @@ pub(super) async fn write(
     done: &mut WrapUp,
 ) -> Result<(), AnalysisError> {
     let folder = sources.write_folder(folder);
+    // The folder as written has been checked, but not what is left of it.
+    if is_reserved_folder(folder) {
+        let error =
+            InputError::new(sources.store.describe(folder), "Rufous keeps its own files there");
+        return Err(error.at("field `writeSubDir`").fix("name another folder").into());
+    }
     for (title, files) in &mut outputs {
         // A broad regex would otherwise add the last result to the next.
         files.retain(|file| file.folder != folder || file.title != **title);

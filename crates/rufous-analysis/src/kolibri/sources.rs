@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rufous_job::{InputError, Selection};
+use rufous_job::{InputError, Selection, is_reserved_folder};
 use rufous_store::{Origin, ResultFolder, Run, Store, StoreError};
 
 use super::run_tables::RunTables;
@@ -73,8 +73,8 @@ impl<'a> Sources<'a> {
                 let titles = ResultFolder::open(self.store, folder).await?.titles().await?;
                 match folder.split_once('/') {
                     _ if !titles.is_empty() || own.is_some() => break titles,
-                    Some((_, shorter)) => folder = shorter,
-                    None => return Err(self.no_folder(written).await?.into()),
+                    Some((_, shorter)) if !is_reserved_folder(shorter) => folder = shorter,
+                    _ => return Err(self.no_folder(written).await?.into()),
                 }
             };
             self.listings

@@ -63,7 +63,9 @@ impl Part<'_> {
         }
         for value in setting {
             let template = match self {
-                Self::Param { name, .. } | Self::Header(name) => loader.literal(name, value),
+                Self::Param { name, .. } | Self::Header(name) => {
+                    loader.literal(field, name, value)?
+                }
                 Self::Body { .. } => Template::literal(value),
             };
             texts.push(shown(&template));

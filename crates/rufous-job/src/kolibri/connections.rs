@@ -3,7 +3,6 @@
 use crate::address::replica;
 use crate::field::Field;
 use crate::loader::Loader;
-use crate::template::Escape;
 use crate::{InputError, Replica, Template};
 
 /// The replicas, and the path that follows each one's base.
@@ -56,8 +55,8 @@ fn connection(field: &Field, loader: &mut Loader) -> Result<Replica, InputError>
     };
     replica.basic_auth = field.optional("credentialsProvider", |login| {
         let username = Template::literal(login.require("username")?.str()?);
-        let password = loader.hide(login.require("password")?.str()?);
-        Ok((username, Template::secret(password, Escape::None)))
+        let password = login.require("password")?;
+        Ok((username, loader.credential(&password, password.str()?)?))
     })?;
     Ok(replica)
 }

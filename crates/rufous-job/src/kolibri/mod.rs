@@ -73,7 +73,9 @@ pub(crate) fn lower(
 
     let provider = calculation.require("judgementProvider")?;
     provider.require("type")?.word(&["FILE_BASED"])?;
-    let judged = loader.judgements(&provider.require("filename")?, JudgementOptions::default())?;
+    let layout = loader.options.kolibri_layout.clone();
+    let options = JudgementOptions { layout, ..JudgementOptions::default() };
+    let judged = loader.judgements(&provider.require("filename")?, options)?;
     let split = queries::split(permutation.axes, &params, &query_param, &judged.judgements)?;
 
     let request = RequestTemplate {
@@ -129,7 +131,7 @@ fn fixed_params(field: &Field, loader: &mut Loader) -> Result<Vec<(String, Templ
     let mut params = Vec::new();
     for (name, values) in field.members()? {
         for value in values.strings()? {
-            params.push((name.to_owned(), loader.literal(name, &value)));
+            params.push((name.to_owned(), loader.literal(&values, name, &value)?));
         }
     }
     Ok(params)

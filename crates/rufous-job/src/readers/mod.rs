@@ -14,7 +14,10 @@ mod table;
 mod weights;
 
 pub use formula_guard::guard_formula;
-pub use judgements::{JudgementFormat, JudgementOptions, ReadJudgements, read_judgements};
+pub use judgements::{
+    JudgementFormat, JudgementOptions, KolibriColumns, KolibriKeys, KolibriLayout, ReadJudgements,
+    read_judgements,
+};
 pub use lines::read_lines;
 pub use queries::{QueryRow, QueryTable, read_queries};
 pub use run::{Run, read_run};

@@ -1,7 +1,7 @@
 //! Parses `{{name|filter}}` and `${VARIABLE}` into templates.
 
 use crate::field::Field;
-use crate::loader::Loader;
+use crate::loader::{Loader, is_variable_name};
 use crate::template::{Escape, Filter, Piece, Slot};
 use crate::{Grid, InputError, Query, Template, suggest};
 
@@ -94,11 +94,10 @@ impl<'a> Names<'a> {
                 template.0.push(self.placeholder(field, inner, escape)?);
                 text = rest;
             } else if let Some(rest) = text.strip_prefix("${") {
-                let is_name = |name: &str| {
-                    !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
-                };
-                let (name, rest) =
-                    rest.split_once('}').filter(|(name, _)| is_name(name)).ok_or_else(|| {
+                let (name, rest) = rest
+                    .split_once('}')
+                    .filter(|(name, _)| is_variable_name(name))
+                    .ok_or_else(|| {
                         field
                             .error("a ${ is not followed by a variable's name and }")
                             .fix("write ${NAME}, or $${ for a literal ${")

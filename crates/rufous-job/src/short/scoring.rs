@@ -56,7 +56,10 @@ pub(super) fn judgements(
             .try_into()
             .map_err(|_| columns.error("this is not a list of three names").fix(fix))
     })?;
-    loader.judgements(&field.require("file")?, JudgementOptions { format, labels, columns })
+    loader.judgements(
+        &field.require("file")?,
+        JudgementOptions { format, labels, columns, layout: None },
+    )
 }
 
 pub(super) fn options(field: &Field) -> Result<Scoring, InputError> {

@@ -1,7 +1,7 @@
 //! `rufous best`: a stored run's best settings.
 
 use rufous_analysis::decide;
-use rufous_job::{Formula, Plan, suggest};
+use rufous_job::Plan;
 use rufous_store::Run;
 
 use crate::{Failure, view};
@@ -34,17 +34,7 @@ pub async fn open_results(location: &str) -> Result<Run, Failure> {
 }
 
 pub fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
-    let parsed = name.parse().ok().map(Formula::Ranked);
-    let by_name = plan.metrics.iter().position(|metric| metric.name == name);
-    by_name
-        .or_else(|| plan.metrics.iter().position(|metric| Some(&metric.formula) == parsed.as_ref()))
-        .ok_or_else(|| {
-            let known: Vec<_> = plan.metrics.iter().map(|metric| &metric.name).collect();
-            Failure::Usage(format!(
-                "this run did not compute {name}\n  fix: {}",
-                suggest(name, &known)
-            ))
-        })
+    plan.metric_index(name).map_err(Failure::Usage)
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {

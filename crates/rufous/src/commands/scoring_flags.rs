@@ -52,6 +52,7 @@ pub(super) struct ReaderFlags {
 impl ReaderFlags {
     pub fn options(&self) -> JudgementOptions {
         JudgementOptions {
+            layout: None,
             format: self.format,
             labels: self.labels.clone(),
             columns: self.columns.clone(),

@@ -10,7 +10,7 @@ use crate::api_client::TOKEN_VARIABLE;
 use crate::job_file::DEFAULT_OUT;
 use crate::node_config::{NodeConfig, Role, secret};
 use crate::stop_signal::stop_signal;
-use crate::{Failure, logging};
+use crate::{Failure, kolibri_environment, logging};
 
 pub(super) const DEFAULT_API: &str = "127.0.0.1:8000";
 
@@ -63,7 +63,8 @@ pub(super) async fn coordinate(
     config: NodeConfig,
     prepare: impl FnOnce(NodeBuilder) -> NodeBuilder,
 ) -> Result<(), Failure> {
-    let policy = policy(&config)?;
+    let mut policy = policy(&config)?;
+    let config = kolibri_environment::apply(config, &mut policy)?;
     let api = config.api.as_deref().unwrap_or(DEFAULT_API);
     let may_be_open = secret(TOKEN_VARIABLE).is_some() || config.insecure_no_token == Some(true);
     let listener = listen(api, may_be_open).await?;
@@ -128,5 +129,6 @@ fn policy(config: &NodeConfig) -> Result<Policy, Failure> {
         folders: config.allow_files.clone(),
         variables: config.allow_env.clone(),
         hosts: config.allow_host.clone(),
+        ..Policy::default()
     })
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Collector, JudgementFormat};
+use super::{Collector, JudgementFormat, KolibriKeys};
 use crate::InputError;
 use crate::field::Field;
 use crate::readers::json::{exact_text, for_each_document};
@@ -15,16 +15,26 @@ pub(super) fn read(
     mut format: Option<JudgementFormat>,
     collector: &mut Collector,
 ) -> Result<JudgementFormat, InputError> {
+    let keys = KolibriKeys::default();
     for_each_document(collector.file, text, |document, _| {
         let known = format.map_or_else(|| recognise(document), Ok)?;
         format = Some(known);
         match known {
             JudgementFormat::Rre => read_rre(document, &[], collector),
             JudgementFormat::Workbench => read_workbench(document, collector),
-            _ => read_kolibri(document, collector),
+            _ => read_kolibri(document, &keys, collector),
         }
     })?;
     Ok(format.unwrap_or(JudgementFormat::KolibriJson))
+}
+
+pub(super) fn read_kolibri_lines(
+    text: &str,
+    keys: &KolibriKeys,
+    collector: &mut Collector,
+) -> Result<JudgementFormat, InputError> {
+    for_each_document(collector.file, text, |document, _| read_kolibri(document, keys, collector))?;
+    Ok(JudgementFormat::KolibriJson)
 }
 
 fn recognise(document: &Field) -> Result<JudgementFormat, InputError> {
@@ -66,14 +76,24 @@ fn add(
     collector.add(query, &exact_text(id)?, grade).map_err(|error| at(id, error))
 }
 
-fn read_kolibri(document: &Field, collector: &mut Collector) -> Result<(), InputError> {
-    let query = exact_text(&document.require("query")?)?;
-    let products = document.require("products")?;
+fn read_kolibri(
+    document: &Field,
+    keys: &KolibriKeys,
+    collector: &mut Collector,
+) -> Result<(), InputError> {
+    let query = exact_text(&document.require(&keys.query)?)?;
+    let products = document.require(&keys.products)?;
     let (mut ids, mut scores) = (Vec::new(), Vec::new());
-    gather(&products, &mut ids, &mut scores)?;
+    gather(&products, keys, &mut ids, &mut scores)?;
     if ids.len() != scores.len() || (ids.is_empty() && !products.items()?.is_empty()) {
         return Err(products
-            .error(format!("found {} of `productId` and {} of `score`", ids.len(), scores.len()))
+            .error(format!(
+                "found {} of `{}` and {} of `{}`",
+                ids.len(),
+                keys.id,
+                scores.len(),
+                keys.grade
+            ))
             .fix("give every product both"));
     }
     ids.iter().zip(&scores).try_for_each(|(id, score)| add(&query, id, score, collector))
@@ -82,17 +102,20 @@ fn read_kolibri(document: &Field, collector: &mut Collector) -> Result<(), Input
 /// Kolibri finds ids and scores at any depth, and pairs them by position.
 fn gather<'a>(
     field: &Field<'a>,
+    keys: &KolibriKeys,
     ids: &mut Vec<Field<'a>>,
     scores: &mut Vec<Field<'a>>,
 ) -> Result<(), InputError> {
     match field.value {
-        Value::Array(_) => field.items()?.iter().try_for_each(|item| gather(item, ids, scores))?,
+        Value::Array(_) => {
+            field.items()?.iter().try_for_each(|item| gather(item, keys, ids, scores))?
+        }
         Value::Object(_) => {
             for (name, member) in field.members()? {
                 match name {
-                    "productId" => ids.push(member),
-                    "score" => scores.push(member),
-                    _ => gather(&member, ids, scores)?,
+                    _ if name == keys.id => ids.push(member),
+                    _ if name == keys.grade => scores.push(member),
+                    _ => gather(&member, keys, ids, scores)?,
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 mod collector;
 mod json;
+mod layout;
 mod plain;
 mod table;
 
@@ -12,6 +13,7 @@ use rufous_metrics::Judgements;
 use serde::{Deserialize, Serialize};
 
 use self::collector::Collector;
+pub use self::layout::{KolibriColumns, KolibriKeys, KolibriLayout};
 use super::json::is_json;
 use super::lines;
 use crate::{InputError, suggest};
@@ -93,6 +95,9 @@ pub struct JudgementOptions {
     pub labels: Vec<(String, f64)>,
     /// The header names of a table's query, id and grade.
     pub columns: Option<[String; 3]>,
+    /// Set, the file is Kolibri's, whatever it looks like.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layout: Option<KolibriLayout>,
 }
 
 #[derive(Debug, Clone)]
@@ -111,13 +116,21 @@ pub fn read_judgements(
 ) -> Result<ReadJudgements, InputError> {
     let text = lines::text(file, bytes)?;
     let mut collector = Collector::new(file, &options.labels)?;
+    if let Some(layout) = &options.layout {
+        let format = match layout {
+            KolibriLayout::Columns(columns) => plain::read_kolibri(&text, columns, &mut collector),
+            KolibriLayout::JsonLines(keys) => json::read_kolibri_lines(&text, keys, &mut collector),
+        }?;
+        return collector.finish(format);
+    }
+    let usual = KolibriColumns::default();
     let format = match options.format {
-        Some(JudgementFormat::Kolibri) => plain::read_kolibri(&text, &mut collector),
+        Some(JudgementFormat::Kolibri) => plain::read_kolibri(&text, &usual, &mut collector),
         Some(JudgementFormat::Trec) => plain::read_trec(&text, &mut collector),
         Some(JudgementFormat::KolibriJson | JudgementFormat::Rre | JudgementFormat::Workbench) => {
             json::read(&text, options.format, &mut collector)
         }
-        None if plain::is_kolibri(&text) => plain::read_kolibri(&text, &mut collector),
+        None if plain::is_kolibri(&text) => plain::read_kolibri(&text, &usual, &mut collector),
         None if is_json(&text) => json::read(&text, None, &mut collector),
         None if options.columns.is_none() && plain::is_trec(&text) => {
             plain::read_trec(&text, &mut collector)

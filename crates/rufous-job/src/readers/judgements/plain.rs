@@ -1,6 +1,6 @@
 //! One judgement a line, without a header or quoting: TREC qrels and Kolibri's files.
 
-use super::{Collector, JudgementFormat};
+use super::{Collector, JudgementFormat, KolibriColumns};
 use crate::InputError;
 use crate::readers::lines::{self, Tally, shown};
 use crate::readers::table::{Rows, SEPARATORS};
@@ -44,23 +44,25 @@ pub(super) fn read_trec(
 /// As in Kolibri, queries and ids are not trimmed, and further columns are ignored.
 pub(super) fn read_kolibri(
     text: &str,
+    layout: &KolibriColumns,
     collector: &mut Collector,
 ) -> Result<JudgementFormat, InputError> {
-    let mut short = Tally::default();
+    let last = layout.query.max(layout.id).max(layout.grade);
+    let least = layout.least.max(last.saturating_add(1));
+    let (mut short, mut cells) = (Tally::default(), Vec::new());
     for (line, content) in lines::uncommented(text) {
-        let mut columns = content.split('\0');
-        let (Some(query), Some(id), Some(grade)) = (columns.next(), columns.next(), columns.next())
-        else {
+        cells.clear();
+        cells.extend(content.split(&layout.delimiter).take(least));
+        if cells.len() < least {
             short.note(line);
             continue;
-        };
+        }
         collector
-            .grade(grade)
-            .and_then(|grade| collector.add(query, id, grade))
+            .grade(cells[layout.grade])
+            .and_then(|grade| collector.add(cells[layout.query], cells[layout.id], grade))
             .map_err(|error| error.at_line(line))?;
     }
-    collector
-        .warnings
-        .extend(short.warning(collector.file, "skipped, having fewer than 3 columns"));
+    let cause = format!("skipped, having fewer than {least} columns");
+    collector.warnings.extend(short.warning(collector.file, &cause));
     Ok(JudgementFormat::Kolibri)
 }

@@ -1,0 +1,40 @@
+//! The batches that are running, for those who watch.
+
+use super::State;
+use crate::protocol::{AttemptId, WorkerId};
+use crate::report::BatchReport;
+
+#[derive(Clone, Copy)]
+pub(super) struct Running {
+    worker: WorkerId,
+    done: u64,
+}
+
+impl State {
+    pub(super) fn note_start(&mut self, attempt: AttemptId, worker: WorkerId) {
+        self.attempts.retain(|attempt, _| self.scheduler.is_current(*attempt));
+        self.attempts.insert(attempt, Running { worker, done: 0 });
+    }
+
+    pub(super) fn note_progress(&mut self, attempt: AttemptId, done: u64) {
+        self.attempts.entry(attempt).and_modify(|running| running.done = done);
+    }
+
+    pub(super) fn batches(&self) -> Vec<BatchReport> {
+        let report = |(attempt, running): (&AttemptId, &Running)| {
+            let job = self.running.get(&attempt.job)?;
+            let (plan, work) = (&job.launch.run.plan, &job.offer.as_ref()?.round.work);
+            Some(BatchReport {
+                job: job.launch.report.borrow().id.clone(),
+                node: self.workers.get(&running.worker)?.about.name.clone(),
+                batch: attempt.batch,
+                elements: work.of_batch(plan, attempt.batch).elements(plan, attempt.batch).len()
+                    as u64,
+                done: running.done,
+            })
+        };
+        let current =
+            self.attempts.iter().filter(|(attempt, _)| self.scheduler.is_current(**attempt));
+        current.filter_map(report).collect()
+    }
+}
