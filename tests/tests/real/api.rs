@@ -32,7 +32,6 @@ fn validators_accept_the_documents_the_example_jobs_and_real_answers() {
         "jobs/cranfield.hjson",
         include_str!("../../../examples/cranfield/opensearch.hjson"),
     );
-    folder.write("jobs/demo.hjson", include_str!("../../../crates/rufous/src/commands/demo.hjson"));
     folder.write("jobs/misspelt.hjson", folder.read("job.json").replace("stepSize", "step"));
 
     let (mut answers, job) = (Vec::new(), json!({ "job": folder.read("job.json"), "probe": true }));
