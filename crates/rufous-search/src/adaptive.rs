@@ -12,6 +12,7 @@ const OPENING_SETTINGS: usize = 250;
 const OPENING_SHARE: f64 = 0.15;
 const ROUNDS: u64 = 24;
 const LEAST_ROUND: u64 = 16;
+const FULL_ROUND_OF_A_QUERY: usize = 8;
 
 pub(crate) fn next(search: &Search, space: &Space, seen: &[Observation]) -> Vec<Pair> {
     let left = search.budget.saturating_sub(seen.len() as u64) as usize;
@@ -46,17 +47,19 @@ pub(crate) fn next(search: &Search, space: &Space, seen: &[Observation]) -> Vec<
         _ => return completion,
     };
     let doubt = shortlist.doubt(&model);
+    // The shortlist cannot fill a large round of few queries, however much is left to learn.
+    let enough = count.min(FULL_ROUND_OF_A_QUERY * queries);
     let mut pairs = Vec::new();
     // A model that has no question left is doubted more, before the rest of the budget is let go.
     for boldness in [1.3, 2.6, 5.2] {
         let chances = shortlist.chances(&doubt, boldness, &mut rng);
         pairs =
             best_pairs(&model, &shortlist, &chances, count, |pair| is_new(seen, pair), &mut rng);
-        if pairs.len() == count {
+        if pairs.len() >= enough {
             break;
         }
     }
-    if 2 * pairs.len() < count { completion } else { pairs }
+    if 2 * pairs.len() < enough { completion } else { pairs }
 }
 
 /// Settings from all over the space, dealt out to the queries.

@@ -130,3 +130,12 @@ fn the_last_requests_complete_the_best_setting_that_they_can() {
     let round = adaptive(vec![numbers(1000)], 50, seen.len() as u64 + 10).next(&seen);
     assert_eq!(round, Vec::from_iter(pairs(300, 50).skip(40)));
 }
+
+#[test]
+fn a_budget_far_above_the_queries_is_not_let_go_after_the_opening() {
+    let service = Service::new(10, 3, 0);
+    let search = service.search(Strategy::Adaptive, 15_000, 1);
+    let observe = |pair| Observation { pair, score: service.score(pair) };
+    let opening: Vec<_> = search.next(&[]).into_iter().map(observe).collect();
+    assert!(search.next(&opening).len() >= 24);
+}
