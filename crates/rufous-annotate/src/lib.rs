@@ -1,0 +1,1 @@
+//! Finds phrases and patterns in a text, and rewrites it.

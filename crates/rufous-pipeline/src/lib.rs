@@ -1,0 +1,1 @@
+//! Graphs of nodes, written in HJSON, that chain evaluations.
