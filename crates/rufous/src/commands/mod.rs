@@ -1,5 +1,6 @@
 //! The subcommands, one to a file.
 
+mod annotate;
 mod best;
 mod check;
 mod compare;
@@ -10,6 +11,7 @@ mod export;
 mod init;
 mod jobs;
 mod node;
+mod pipeline;
 mod report;
 mod rescore;
 mod run;
@@ -59,6 +61,10 @@ pub enum Command {
     Exec(exec::Args),
     /// Scores a TREC run file
     Score(score::Args),
+    /// Shows what a dictionary finds in each line of a file
+    Annotate(annotate::Args),
+    /// Runs a pipeline: a graph of steps in one file
+    Pipeline(pipeline::Args),
     /// Serves the console and the HTTP API, and runs jobs in the same process
     Serve(serve::Args),
     /// Runs a coordinator or a worker of a cluster
@@ -91,6 +97,8 @@ impl Command {
             Self::Serve(args) => serve::run(args).await,
             Self::Node(args) => node::run(args).await,
             Self::Jobs(args) => jobs::run(&args).await,
+            Self::Annotate(args) => annotate::run(&args),
+            Self::Pipeline(args) => pipeline::run(args).await,
             Self::Score(args) => score::run(&args),
         }
     }

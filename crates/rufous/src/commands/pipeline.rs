@@ -1,0 +1,10 @@
+//! `rufous pipeline`.
+
+use crate::Failure;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub async fn run(_: Args) -> Result<(), Failure> {
+    Err(Failure::Failed("this command is not built yet".to_owned()))
+}
