@@ -1,8 +1,9 @@
-//! Readers of judgements, queries, value lists and TREC runs.
+//! Readers of judgements, queries, value lists, dictionaries and TREC runs.
 //!
 //! Each takes the file's bytes, and its name for messages. Where a file could be read in two ways,
 //! the reader stops or warns.
 
+mod dictionary;
 mod formula_guard;
 mod json;
 mod judgements;
@@ -13,6 +14,7 @@ mod run;
 mod table;
 mod weights;
 
+pub use dictionary::{DictionaryFormat, DictionaryOptions, ReadDictionary, read_dictionary};
 pub use formula_guard::guard_formula;
 pub use judgements::{
     JudgementFormat, JudgementOptions, KolibriColumns, KolibriKeys, KolibriLayout, ReadJudgements,

@@ -1,0 +1,198 @@
+//! Regular expressions with their replacements and concepts.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex_automata::meta::Regex;
+use regex_automata::util::{interpolate, syntax};
+use regex_automata::{Anchored, Input, PatternID};
+use serde::{Deserialize, Serialize};
+
+use crate::tokens::is_before_mark;
+use crate::{Case, Match};
+
+const MOST_PATTERNS: usize = 1000;
+const LONGEST_PATTERN: usize = 16 << 10;
+const MOST_GROUPS: usize = 32;
+const LARGEST_COMPILED: usize = 10 << 20;
+const LARGEST_TOGETHER: usize = 100 << 20;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Pattern {
+    pub regex: String,
+    /// May use groups, as `$1` or `${name}`.
+    pub replacement: Option<String>,
+    pub concept: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}\n  fix: {fix}")]
+#[non_exhaustive]
+pub struct PatternError {
+    /// The pattern's place in its list.
+    pub index: usize,
+    /// Quotes the pattern.
+    pub problem: String,
+    pub fix: &'static str,
+}
+
+/// A problem, worded to follow the pattern, and its fix.
+type Refusal = (String, &'static str);
+
+#[derive(Debug)]
+struct Compiled {
+    regex: Regex,
+    pattern: Pattern,
+}
+
+impl Compiled {
+    fn new(pattern: &Pattern, case: Case) -> Result<Self, Refusal> {
+        let longest = pattern.regex.len().max(pattern.replacement.as_ref().map_or(0, String::len));
+        if longest > LONGEST_PATTERN {
+            return Err((
+                "or its replacement is longer than 16 KiB".into(),
+                "put lists of words in a dictionary",
+            ));
+        }
+        let config = syntax::Config::new().case_insensitive(case == Case::Ignore);
+        let tree = syntax::parse_with(&pattern.regex, &config).map_err(|error| {
+            // The lines before the last repeat the pattern.
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+            (format!("is not valid: {reason}"), "use the syntax of Rust's regex crate, with `\\` before a sign that stands for itself")
+        })?;
+        if tree.properties().minimum_len() == Some(0) {
+            return Err((
+                "can match an empty text".into(),
+                "make it need a character, as with `+` for `*`",
+            ));
+        }
+        if tree.properties().explicit_captures_len() > MOST_GROUPS {
+            return Err((
+                format!("has more than {MOST_GROUPS} groups"),
+                "write `(?:...)` for those that the replacement does not use",
+            ));
+        }
+        let regex = Regex::builder()
+            .configure(Regex::config().nfa_size_limit(Some(LARGEST_COMPILED)))
+            .build_from_hir(&tree)
+            .map_err(|_| {
+                (
+                    "compiles to more than 10 MiB".into(),
+                    "repeat less, or write `[a-z0-9]` for `\\w`",
+                )
+            })?;
+        if let Some(group) =
+            pattern.replacement.as_ref().and_then(|text| missing_group(&regex, text))
+        {
+            let fix = "write `${1}x` for group 1 before an `x`, and `$$` for a dollar sign";
+            return Err((format!("has no group `{group}`, which its replacement uses"), fix));
+        }
+        Ok(Self { regex, pattern: pattern.clone() })
+    }
+
+    /// The first match within the span. Anchors and `\b` still see the whole text.
+    fn first(&self, text: &str, mut span: Range<usize>) -> Option<Range<usize>> {
+        loop {
+            let range = self.regex.search(&Input::new(text).span(span.clone()))?.range();
+            if !is_before_mark(text, range.start) && !is_before_mark(text, range.end) {
+                return Some(range);
+            }
+            span.start = range.end;
+        }
+    }
+
+    fn matched(&self, text: &str, range: Range<usize>) -> Match<'_> {
+        let value = self.pattern.replacement.as_ref().map(|replacement| {
+            let mut groups = self.regex.create_captures();
+            let input = Input::new(text).span(range.clone()).anchored(Anchored::Yes);
+            self.regex.search_captures(&input, &mut groups);
+            groups.interpolate_string(text, replacement).into()
+        });
+        Match {
+            range,
+            annotator: 0,
+            values: value.into_iter().collect(),
+            concept: self.pattern.concept.as_deref(),
+        }
+    }
+}
+
+/// The regex engine would put nothing in its place, without a word.
+fn missing_group(regex: &Regex, replacement: &str) -> Option<String> {
+    let groups = regex.group_info();
+    let (mut number, mut name) = (None, None);
+    interpolate::string(
+        replacement,
+        |index, _| {
+            if index >= groups.group_len(PatternID::ZERO) {
+                number = Some(index.to_string());
+            }
+        },
+        |used| {
+            let index = groups.to_index(PatternID::ZERO, used);
+            if index.is_none() {
+                name = Some(used.to_owned());
+            }
+            index
+        },
+        &mut String::new(),
+    );
+    number.or(name)
+}
+
+/// Finds regular expressions: the leftmost match, then the longest, then that of the first pattern.
+/// A clone shares its contents.
+#[derive(Debug, Clone)]
+pub struct Patterns(Arc<[Compiled]>);
+
+impl Patterns {
+    pub fn new(patterns: &[Pattern], case: Case) -> Result<Self, PatternError> {
+        let mut size = 0;
+        let compile = |(index, pattern): (usize, &Pattern)| {
+            let refuse = |(problem, fix): Refusal| {
+                let start: String = pattern.regex.chars().take(60).collect();
+                let cut = if start.len() < pattern.regex.len() { "..." } else { "" };
+                PatternError {
+                    index,
+                    problem: format!("the pattern `{start}{cut}` {problem}"),
+                    fix,
+                }
+            };
+            let compiled = Compiled::new(pattern, case).map_err(refuse)?;
+            size += compiled.regex.memory_usage();
+            if index >= MOST_PATTERNS || size > LARGEST_TOGETHER {
+                let problem =
+                    format!("is past the limit of {MOST_PATTERNS} patterns or 100 MiB compiled");
+                return Err(refuse((problem, "put lists of words in a dictionary")));
+            }
+            Ok(compiled)
+        };
+        patterns.iter().enumerate().map(compile).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Adds the matches that lie within one of the `gaps`, which are in order.
+    pub(crate) fn find<'a>(
+        &'a self,
+        text: &str,
+        gaps: &[Range<usize>],
+        found: &mut Vec<Match<'a>>,
+    ) {
+        for gap in gaps {
+            let mut next: Vec<_> = (self.0.iter())
+                .filter_map(|pattern| Some((pattern, pattern.first(text, gap.clone())?)))
+                .collect();
+            while let Some((pattern, range)) =
+                next.iter().min_by_key(|(_, range)| (range.start, Reverse(range.end)))
+            {
+                let end = range.end;
+                found.push(pattern.matched(text, range.clone()));
+                next.retain_mut(|(pattern, range)| {
+                    range.start >= end
+                        || pattern.first(text, end..gap.end).map(|later| *range = later).is_some()
+                });
+            }
+        }
+    }
+}
