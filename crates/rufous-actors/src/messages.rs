@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use self::sealed::Deliver;
 use crate::coordinator::CoordinatorMessage;
 use crate::job_manager::Launch;
+use crate::report::plugin_names;
 use crate::{Error, JobId, JobReport, Node, NodeReport};
 
 /// Something that [`Node::ask`] takes. Only this module's types are.
@@ -95,7 +96,7 @@ fn change(old: &Plan, new: &Plan) -> Option<String> {
         .iter()
         .find(|(name, hash)| new.inputs.get(*name).is_some_and(|other| other != *hash));
     let parts = [
-        (old.service.targets != new.service.targets, "the job's address"),
+        (!old.targets().eq(new.targets()), "the job's address"),
         (old.grid != new.grid, "the job's grid"),
         (old.search != new.search || old.drift_check != new.drift_check, "the job's search"),
         (old.metrics != new.metrics, "the job's list of metrics"),
@@ -113,16 +114,16 @@ impl Message for Submit {
 impl Deliver<JobId> for Submit {
     async fn deliver(self, node: &Node) -> Result<JobId, Error> {
         let _submitting = node.0.submitting.lock().await;
-        let plugins: Vec<_> = self.job.plan.plugins().map(str::to_owned).collect();
+        let plugins = plugin_names(self.job.plan.plugins(), self.job.plan.clients());
         let workers = node.ask(ListNodes).await?;
         if !plugins.is_empty()
             && !workers
                 .iter()
-                .any(|worker| plugins.iter().all(|plugin| worker.metrics.contains(plugin)))
+                .any(|worker| plugins.iter().all(|plugin| worker.plugins().contains(plugin)))
         {
             return Err(Error::Refused(format!(
-                "no worker can score custom:{}\n  fix: start one that registers it",
-                plugins.join(" and custom:")
+                "no worker can {}\n  fix: start one that registers it",
+                plugins.join(" and ")
             )));
         }
         let run = if self.resume {

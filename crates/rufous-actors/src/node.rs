@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use rufous_analysis::{CustomMetric, Plugins};
+use rufous_client::{Client, Clients, SourceCall, SourceHit};
 use rufous_store::{Claim, Store, StoreError};
 
 use crate::cluster::Gateway;
@@ -40,6 +41,7 @@ pub struct NodeBuilder {
     out: String,
     slots: usize,
     plugins: Plugins,
+    clients: Clients,
     /// The address for workers, and the cluster's secret.
     listen: Option<(String, String)>,
     owns_store: bool,
@@ -51,6 +53,21 @@ impl NodeBuilder {
     /// Adds a metric that jobs can name as `custom:NAME`.
     pub fn metric(mut self, name: &str, metric: impl CustomMetric) -> Self {
         self.plugins.insert(name.to_owned(), Arc::new(metric));
+        self
+    }
+
+    /// Adds a client that a federated job's sources can name. It gives the hits of one search, the best first.
+    pub fn client<F>(
+        mut self,
+        name: &str,
+        search: impl Fn(SourceCall) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Vec<SourceHit>, Box<dyn std::error::Error + Send + Sync>>>
+            + Send
+            + 'static,
+    {
+        self.clients.insert(name.to_owned(), Client::new(search));
         self
     }
 
@@ -98,18 +115,20 @@ impl NodeBuilder {
             store: store.clone(),
             slots: self.slots,
             plugins: self.plugins,
+            clients: self.clients,
             progress_steps: u64::MAX,
             logs_batches: false,
             fault_hook: self.fault_hook,
         };
-        let meter = Meter::default();
+        let (setup, meter) = (Arc::new(setup), Meter::default());
         let (coordinator, _) =
-            Actor::spawn(None, Coordinator { setup: Arc::new(setup), meter: meter.clone() }, ())
+            Actor::spawn(None, Coordinator { setup: setup.clone(), meter: meter.clone() }, ())
                 .await
                 .map_err(|_| Error::Stopped)?;
         let mut inner = Inner {
             coordinator,
             store,
+            setup,
             owns_store: self.owns_store,
             address: gateway.as_ref().and_then(Gateway::address),
             meter,
@@ -157,6 +176,7 @@ pub struct Node(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub coordinator: ActorRef<CoordinatorMessage>,
     pub store: Store,
+    pub setup: Arc<WorkerSetup>,
     pub owns_store: bool,
     address: Option<SocketAddr>,
     meter: Meter,
@@ -174,6 +194,7 @@ impl Node {
             out: out.into(),
             slots: DEFAULT_SLOTS,
             plugins: Plugins::new(),
+            clients: Clients::new(),
             listen: None,
             owns_store: false,
             secret_source: None,
@@ -184,6 +205,11 @@ impl Node {
     #[doc(hidden)]
     pub fn store(&self) -> &Store {
         &self.0.store
+    }
+
+    #[doc(hidden)]
+    pub fn clients(&self) -> &Clients {
+        &self.0.setup.clients
     }
 
     #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! What a coordinator and its workers tell each other, in one process or over the network.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -121,6 +122,29 @@ pub(crate) struct Assignment {
     pub salvage: Option<PartRef>,
     /// Elements that the service has answered, to probe it with.
     pub known_good: Vec<Element>,
+    pub stored: Stored,
+}
+
+/// Parts that may hold answers to a batch's requests.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    /// Of the run's earlier rounds.
+    pub own: Vec<PartRef>,
+    /// Taken over from earlier runs.
+    pub reusable: Vec<PartRef>,
+}
+
+impl Stored {
+    /// Those that a batch has to read. `queries` gives the span of its queries.
+    pub fn touching(&self, queries: impl FnOnce() -> Option<RangeInclusive<u32>>) -> Self {
+        let has_any = !self.own.is_empty() || !self.reusable.is_empty();
+        let Some(queries) = has_any.then(queries).flatten() else { return Self::default() };
+        let touches =
+            |it: &&PartRef| it.first_query <= *queries.end() && it.last_query >= *queries.start();
+        let [own, reusable] = [&self.own, &self.reusable]
+            .map(|parts| parts.iter().filter(touches).cloned().collect());
+        Self { own, reusable }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -159,6 +183,7 @@ pub(crate) struct Counts {
     pub failed: u64,
     pub sent: u64,
     pub repeats: u64,
+    pub reused: u64,
     pub restarts: u64,
     pub stages: Stages,
 }

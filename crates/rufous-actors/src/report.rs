@@ -66,6 +66,8 @@ pub struct JobReport {
     pub requests: u64,
     /// Those of the requests that had been sent before.
     pub repeats: u64,
+    /// Requests that were not sent, since an earlier run's ranking was still fresh.
+    pub reused: u64,
     /// Batches that are safe in the store.
     pub batches: u64,
     /// Actors and attempts that crashed or were lost, and whose work was done again.
@@ -130,8 +132,28 @@ pub struct NodeReport {
     pub batches: usize,
     /// The names of its custom metrics.
     pub metrics: Vec<String>,
+    /// The names of its custom clients.
+    pub clients: Vec<String>,
     /// Whether it is leaving.
     pub draining: bool,
+}
+
+impl NodeReport {
+    pub(crate) fn plugins(&self) -> Vec<String> {
+        plugin_names(
+            self.metrics.iter().map(String::as_str),
+            self.clients.iter().map(String::as_str),
+        )
+    }
+}
+
+/// Custom metrics and clients under names that tell the two apart.
+pub(crate) fn plugin_names<'a>(
+    metrics: impl Iterator<Item = &'a str>,
+    clients: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
+    let metrics = metrics.map(|name| format!("score custom:{name}"));
+    metrics.chain(clients.map(|name| format!("use the client `{name}`"))).collect()
 }
 
 /// A batch that is running.

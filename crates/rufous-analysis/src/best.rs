@@ -6,7 +6,8 @@ use rufous_store::{Detail, Row, Run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AnalysisError, SearchSummary, Verdict, counting, curl_command};
+use crate::alone::Alone;
+use crate::{AnalysisError, SearchSummary, SourceStanding, Verdict, counting, curl_command};
 
 /// The best settings of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,9 @@ pub struct Leaderboard {
     /// Absent where the whole grid was run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<SearchSummary>,
+    /// Of a federated job, each source by itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceStanding>,
 }
 
 /// One setting's result.
@@ -75,6 +79,7 @@ pub(crate) struct Contest<'a> {
     weights: Vec<f64>,
     failed_queries: u64,
     example_query: Option<u32>,
+    alone: Alone<'a>,
 }
 
 impl<'a> Contest<'a> {
@@ -86,10 +91,12 @@ impl<'a> Contest<'a> {
             weights: vec![0.0; plan.metrics.len()],
             failed_queries: 0,
             example_query: None,
+            alone: Alone::new(plan),
         }
     }
 
     pub fn add(&mut self, rows: &[Row]) {
+        self.alone.count_failures(rows);
         let Some(query) = rows
             .first()
             .map(|row| row.element.query as usize)
@@ -113,6 +120,7 @@ impl<'a> Contest<'a> {
             })
             .collect();
         let worst = counting::worst_scores(self.plan, rows);
+        self.alone.add(rows, &weights, &worst);
         self.weights.iter_mut().zip(&weights).for_each(|(total, weight)| *total += weight);
         for row in rows {
             let sums = self.sums.entry(row.element.setting).or_insert_with(|| Sums {
@@ -188,6 +196,7 @@ impl<'a> Contest<'a> {
             failed_queries: self.failed_queries,
             verdict: None,
             search: None,
+            sources: self.alone.finish(self.target),
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })
             }),

@@ -1,14 +1,11 @@
 //! What a job would do, and what its service says to one request.
 
-use std::time::Instant;
-
-use rufous_client::{Connection, ResponseReader};
 use rufous_job::{Element, Job, Strategy};
-use rufous_store::Fetched;
+use rufous_store::Row;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{RowScorer, curl_command, result_row};
+use crate::{Direct, RowScorer, curl_command, result_row};
 
 const REQUESTS_SHOWN: u64 = 3;
 const JUDGED_IDS_SHOWN: usize = 5;
@@ -22,8 +19,10 @@ pub struct Checked {
     pub judgements: usize,
     pub settings: u64,
     pub elements: u64,
-    /// Before retries; equal requests in a batch are sent once.
+    /// At most, before retries; equal requests are sent once.
     pub requests: u64,
+    #[serde(skip)]
+    pub shares_requests: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<CheckedSearch>,
     pub metrics: Vec<String>,
@@ -83,7 +82,8 @@ impl Checked {
             judgements: job.judgements.len(),
             settings,
             elements: plan.elements(),
-            requests: plan.elements() + plan.drift_repeats(),
+            requests: plan.most_requests(),
+            shares_requests: plan.shares_requests(),
             search: plan.search.as_ref().map(|search| CheckedSearch {
                 strategy: search.strategy,
                 steering_queries: search.steering.len(),
@@ -105,45 +105,29 @@ impl Probe {
         let plan = &job.plan;
         let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
         let element = Element { query: query as u32, setting: plan.grid.baseline().unwrap_or(0) };
-        let request = plan.request(element, Some(&job.secrets));
-        let (replica, mut secrets) =
-            (&plan.service.targets[request.target].replicas[0], job.secrets.clone());
-        let connection = Connection::to_replica(plan, replica, &mut secrets)?;
-        let (reader, began) = (ResponseReader::new(&plan.service.response), Instant::now());
-        let outcome = match connection.fetch(&request, &reader).await {
-            Ok(ranking) => {
-                let took_micros = began.elapsed().as_micros() as _;
-                let fetched = Fetched {
-                    request: Default::default(),
-                    at: 0,
-                    took_micros,
-                    ranking,
-                    replica: 0,
-                };
-                Outcome::Answered(answer(job, element, fetched)?)
-            }
-            Err(error) => Outcome::Failed {
-                error: format!(
-                    "the probe of {} failed with {}: {}",
-                    replica.base(),
-                    error.failure.reason,
-                    secrets.redact(&error.failure.detail)
-                ),
+        let direct = Direct::new(plan.clone(), job.secrets.clone(), &Default::default())?;
+        let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())?;
+        let answers = direct.ask_all(element).await.into_iter();
+        let answers: Vec<_> = answers.map(|(source, answer, _)| (source, answer)).collect();
+        let row = scorer.row_of_all(element, &answers, &mut Default::default());
+        let outcome = match row.failures().next() {
+            None => Outcome::Answered(answer(job, &row)),
+            Some(failure) => Outcome::Failed {
+                error: format!("the probe failed with {}: {}", failure.reason, failure.detail),
             },
         };
         Ok(Self { request: curl_command(plan, element), outcome })
     }
 }
 
-fn answer(job: &Job, element: Element, fetched: Fetched) -> Result<Answer, String> {
-    let (plan, millis) = (&job.plan, fetched.took_micros as f64 / 1000.0);
-    let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())?;
-    let row = result_row(plan, &scorer.row(element, &fetched.into(), &mut Default::default()));
+fn answer(job: &Job, row: &Row) -> Answer {
+    let millis = row.latency.map_or(0.0, |latency| f64::from(latency.micros) / 1000.0);
+    let (plan, element, row) = (&job.plan, row.element, result_row(&job.plan, row));
     let judged = plan.queries[element.query as usize].judged_as.as_ref();
     let judged = judged.and_then(|name| job.judgements.query(name));
     let hit =
         |id: String| Hit { grade: judged.and_then(|query| job.judgements.grade(query, &id)), id };
-    Ok(Answer {
+    Answer {
         query: row.query,
         millis,
         hits: row.ids.into_iter().flatten().map(hit).collect(),
@@ -154,5 +138,5 @@ fn answer(job: &Job, element: Element, fetched: Fetched) -> Result<Answer, Strin
             .take(JUDGED_IDS_SHOWN)
             .map(|(id, _)| id.to_owned())
             .collect(),
-    })
+    }
 }

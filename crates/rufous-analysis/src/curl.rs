@@ -2,10 +2,16 @@
 
 use rufous_job::{Element, Method, Plan};
 
-/// Secrets show as shell variables: the job's own, or a name to fill in where it wrote the value itself.
+/// One command for each source that the element asks.
 pub fn curl_command(plan: &Plan, element: Element) -> String {
-    let request = plan.request(element, None);
-    let replica = &plan.service.targets[request.target].replicas[0];
+    let commands = plan.sources_of(element).map(|source| of_source(plan, element, source));
+    commands.collect::<Vec<_>>().join("\n")
+}
+
+/// Secrets show as shell variables: the job's own, or a name to fill in where it wrote the value itself.
+fn of_source(plan: &Plan, element: Element, source: usize) -> String {
+    let request = plan.request(element, source, None);
+    let replica = &plan.target(source, element.setting).1.replicas[0];
     let quote = |text: &str| {
         let mut quoted = format!("'{}'", text.replace('\'', r"'\''"));
         // Only the job's own variables expand, and only if no query spells one out.

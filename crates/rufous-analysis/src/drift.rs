@@ -99,8 +99,7 @@ fn warnings(plan: &Plan, answers: &[Answers]) -> Vec<String> {
         |answers| answers.has_changed() == Some(true),
     );
     if let Some(pair) = answers.iter().find_map(Answers::disagreeing) {
-        let replicas: Vec<_> =
-            plan.service.targets.iter().flat_map(|target| &target.replicas).collect();
+        let replicas: Vec<_> = plan.replicas().collect();
         let [a, b] = pair.map(|at| replicas.get(at).map(|it| it.base()).unwrap_or_default());
         warn("the replicas disagree", &format!("by two of them, such as {a} and {b}"), |answers| {
             answers.disagreeing().is_some()

@@ -2,12 +2,14 @@
 
 mod parquet;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use rufous_job::Plan;
 use rufous_job::readers::guard_formula;
-use rufous_store::Row;
+use rufous_metrics::Score;
+use rufous_store::{Failed, Fetched, Row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -31,22 +33,48 @@ pub struct ResultRow {
     /// The ranked ids, where they were asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<Vec<String>>,
+    /// Of a federated job, each source that was asked.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, SourceResult>,
+}
+
+/// One source's own answer for a [`ResultRow`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SourceResult {
+    /// Each metric's value for this source alone.
+    pub metrics: Map<String, Value>,
+    /// Why its request failed.
+    pub failure: Option<String>,
+    /// Its ranked ids, where they were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids: Option<Vec<String>>,
 }
 
 pub fn result_row(plan: &Plan, row: &Row) -> ResultRow {
     let query = &plan.queries[row.element.query as usize];
+    let result = |scores: &[Score], failure: &Option<Failed>, fetched: &Option<Arc<Fetched>>| {
+        let named = plan.metrics.iter().zip(scores);
+        SourceResult {
+            metrics: named
+                .map(|(metric, score)| (metric.name.clone(), score.ok().into()))
+                .collect(),
+            failure: failure.as_ref().map(|failure| failure.reason.clone()),
+            ids: fetched.as_ref().map(|it| it.ranking.ids().map(str::to_owned).collect()),
+        }
+    };
+    let sources = row.sources.iter().map(|it| {
+        (plan.sources[it.source].name.clone(), result(&it.scores, &it.failure, &it.fetched))
+    });
+    let SourceResult { metrics, failure, ids } = result(&row.scores, &row.failure, &row.fetched);
     ResultRow {
         query: query.text.clone(),
         query_id: query.id.clone(),
         params: crate::best::params(plan, row.element.setting),
-        metrics: plan
-            .metrics
-            .iter()
-            .zip(&row.scores)
-            .map(|(metric, score)| (metric.name.clone(), score.ok().into()))
-            .collect(),
-        failure: row.failure.as_ref().map(|failure| failure.reason.clone()),
-        ids: row.fetched.as_ref().map(|fetched| fetched.ranking.ids().map(str::to_owned).collect()),
+        metrics,
+        failure,
+        ids,
+        sources: sources.collect(),
     }
 }
 

@@ -1,9 +1,9 @@
 //! A job's first elements, chosen so that they show whether the rest is worth asking for.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rufous_client::Ranking;
-use rufous_job::{DriftCheck, Element, Plan, Search};
+use rufous_job::{DriftCheck, Element, Plan, Search, Service};
 use rufous_metrics::Judgements;
 use rufous_search::Rng;
 use rufous_store::{Row, Tally};
@@ -78,11 +78,18 @@ pub(crate) fn sample(plan: &Plan) -> Vec<Element> {
     sample
 }
 
+fn describe_ids(plan: &Plan) -> String {
+    let selectors = plan.sources.iter().filter_map(Service::selectors);
+    let described: BTreeSet<_> = selectors.map(|spec| spec.describe_ids()).collect();
+    Vec::from_iter(described).join(" or ")
+}
+
 /// Why the job should stop, if nothing was answered. `is_first` spares refusals that other settings may not meet.
 pub(crate) fn check_answers(plan: &Plan, rows: &[Row], is_first: bool) -> Option<String> {
-    let mut by_target: BTreeMap<usize, Vec<Row>> = BTreeMap::new();
+    let mut by_target: BTreeMap<Vec<usize>, Vec<Row>> = BTreeMap::new();
     rows.iter().for_each(|row| {
-        by_target.entry(plan.target(row.element.setting)).or_default().push(row.clone())
+        let targets = plan.sources_of(row.element).map(|it| plan.target(it, row.element.setting).0);
+        by_target.entry(targets.collect()).or_default().push(row.clone())
     });
     let is_unreachable = |tally: &Tally| {
         tally.scored == 0
@@ -102,7 +109,7 @@ pub(crate) fn check_answers(plan: &Plan, rows: &[Row], is_first: bool) -> Option
     {
         return None;
     }
-    let ids = plan.service.response.describe_ids();
+    let ids = describe_ids(plan);
     let (cause, fix) = match reason.as_str() {
         "CONNECT" => (
             "the service cannot be reached".to_owned(),
@@ -149,7 +156,7 @@ pub(crate) fn check_hits(
         return Ok(None);
     }
     if rankings().all(|(_, ranking)| ranking.is_empty()) {
-        let (count, ids) = (rankings().count(), plan.service.response.describe_ids());
+        let (count, ids) = (rankings().count(), describe_ids(plan));
         let problem = format!("none of the first {count} responses has a hit at {ids}");
         // Where the sample was the whole job there is no request left to save.
         return if rows.len() as u64 == plan.elements() {
@@ -198,6 +205,34 @@ pub(crate) fn check_hits(
         ));
     }
     Ok(Some(problem))
+}
+
+/// A warning for each source that cannot play its part in the merge.
+pub(crate) fn check_sources(plan: &Plan, rows: &[Row], judgements: &Judgements) -> Vec<String> {
+    let Some(merge) = &plan.merge else { return Vec::new() };
+    let judged: HashSet<_> = (0..judgements.queries().len())
+        .flat_map(|query| judgements.judged(query).map(|(id, _)| id))
+        .collect();
+    let warning = |(source, service): (usize, &Service)| {
+        let own = || rows.iter().flat_map(|row| &row.sources).filter(|it| it.source == source);
+        let rankings = || own().filter_map(|it| Some(&it.fetched.as_ref()?.ranking));
+        let problem = match (own().next()?, rankings().find(|ranking| !ranking.is_empty())) {
+            (first, _) if rankings().next().is_none() => {
+                format!("answered none of its first requests: {}", first.failure.as_ref()?.detail)
+            }
+            (_, None) => "has no hit in its first responses".to_owned(),
+            (_, Some(some)) if !rankings().flat_map(Ranking::ids).any(|id| judged.contains(id)) => {
+                let id = some.ids().next()?;
+                format!("returns no judged id, but ones like {id:?}; hits are merged by their ids")
+            }
+            _ if merge.uses_scores() && rankings().all(|ranking| ranking.scores().is_empty()) => {
+                "gives no scores, so its ranks stand in; ask for them (Solr: fl=id,score), or name them with `scores`".to_owned()
+            }
+            _ => return None,
+        };
+        Some(format!("the source `{}` {problem}", service.name))
+    };
+    plan.sources.iter().enumerate().filter_map(warning).collect()
 }
 
 /// A warning for each axis that changed no ranking.

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use rufous_job::{Formula, InputError, Naming, Plan, PlannedMetric};
 use rufous_metrics::{Judgements, Scoring, Scratch};
-use rufous_store::{Commit, Detail, Journal, Record, Row, Run, Tally, Usage};
+use rufous_store::{Commit, Detail, Journal, Record, Reuse, Row, Run, Tally, Usage};
 
 use crate::layers::{self, Layer};
 use crate::{AnalysisError, Plugins, RowScorer};
@@ -42,17 +42,15 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
 
     let mut run = old.create_rescored(plan.clone(), layer.bytes).await?;
     let mut records: Vec<_> = old.history.rounds.iter().cloned().map(Record::Round).collect();
+    let index_version = old.history.reuse.as_ref().and_then(|reuse| reuse.index_version.clone());
+    records.push(Record::Reuse(Reuse { index_version, ..Reuse::default() }));
     let (mut scratch, mut most_hits) = (Scratch::default(), 0);
     for commit in &old.history.commits {
         let mut rows = old.read_part(&commit.part, Detail::Rankings).await?;
         for row in &mut rows {
             unranked.cross_off(&plan, row);
-            if let Some(fetched) = row.fetched.take() {
-                most_hits = most_hits.max(fetched.ranking.len());
-                *row = scorer.row(row.element, &fetched, &mut scratch);
-            } else if let Some(failure) = row.failure.take() {
-                *row = Row::failed(row.element, plan.metrics.len(), failure);
-            }
+            most_hits = most_hits.max(row.fetched.as_ref().map_or(0, |it| it.ranking.len()));
+            *row = scorer.rescored(row, &mut scratch);
         }
         let part = run.write_part(&commit.part.name, &rows).await?;
         records.push(Record::Commit(Commit { part, tally: Tally::of(&rows), ..commit.clone() }));

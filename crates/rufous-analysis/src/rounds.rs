@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use rufous_job::Element;
+use rufous_job::{Element, Plan};
 use rufous_metrics::Judgements;
 use rufous_store::{Detail, Round, RoundKind, Row, Run, Work};
 
-use crate::preflight::{CONTACT, check_answers, check_axes, check_hits, sample};
+use crate::preflight::{CONTACT, check_answers, check_axes, check_hits, check_sources, sample};
 use crate::{AnalysisError, Observed, drift, search, stored_judgements};
 
 pub enum Next {
@@ -19,13 +19,21 @@ pub enum Next {
     Finish,
 }
 
-fn round(kind: RoundKind, work: Work) -> Next {
+fn round(plan: &Plan, kind: RoundKind, mut work: Work) -> Next {
+    // A query's elements then meet in one batch, which sends their common requests once.
+    if let (Work::List(elements), true) = (&mut work, plan.shares_requests()) {
+        elements.sort();
+    }
     Next::Round { round: Round { kind, work }, warnings: Vec::new() }
 }
 
 /// The round that starts a run, and restarts one that its preflight stopped.
 pub fn first_round(run: &Run) -> Next {
-    round(RoundKind::Contact, Work::List(sample(&run.plan).into_iter().take(CONTACT).collect()))
+    round(
+        &run.plan,
+        RoundKind::Contact,
+        Work::List(sample(&run.plan).into_iter().take(CONTACT).collect()),
+    )
 }
 
 /// Follows a round whose batches are all committed. `judgements` spare reading them from the store.
@@ -43,6 +51,7 @@ pub async fn next_round(
         RoundKind::Contact => Ok(match check_answers(plan, &all_rows(run).await?, true) {
             Some(reason) if plan.preflight => stop(reason),
             _ => round(
+                plan,
                 RoundKind::Sample,
                 Work::List(sample(plan).into_iter().skip(CONTACT).collect()),
             ),
@@ -60,15 +69,19 @@ pub async fn next_round(
                 Err(reason) => vec![reason],
                 Ok(warning) => Vec::from_iter(warning),
             };
+            warnings.extend(check_sources(plan, &rows, &judgements));
             warnings.extend(check_axes(plan, &rows));
             // A search goes on from an empty round.
             let work = match plan.search.is_some() || rows.len() as u64 == plan.elements() {
                 true => Work::List(Vec::new()),
-                false => Work::GridExcept(rows.iter().map(|row| row.element).collect()),
+                false => Work::grid(plan, rows.iter().map(|row| row.element).collect()),
             };
             Ok(Next::Round { round: Round { kind: RoundKind::Main, work }, warnings })
         }
         kind => {
+            if let Some(work) = last.work.next_piece(plan) {
+                return Ok(round(plan, kind, work));
+            }
             let next = match &plan.search {
                 Some(search) => search::next_round(run, search, observed).await?,
                 None if kind == RoundKind::Main && plan.limits.retries > 0 => {
@@ -77,14 +90,14 @@ pub async fn next_round(
                 None => None,
             };
             let next = next.or_else(|| drift::next_round(run));
-            Ok(next.map_or(Next::Finish, |next| round(next.kind, next.work)))
+            Ok(next.map_or(Next::Finish, |next| round(plan, next.kind, next.work)))
         }
     }
 }
 
 /// A round of every element that has failed, whatever the reason, if any has.
 pub async fn retry_failed(run: &Run) -> Result<Option<Next>, AnalysisError> {
-    Ok(retry(run, |_| true).await?.map(|next| round(next.kind, next.work)))
+    Ok(retry(run, |_| true).await?.map(|next| round(&run.plan, next.kind, next.work)))
 }
 
 async fn retry(
@@ -92,12 +105,13 @@ async fn retry(
     is_worth_it: fn(passing: bool) -> bool,
 ) -> Result<Option<Round>, AnalysisError> {
     let mut elements: Vec<Element> = Vec::new();
-    if run.history.commits.iter().any(|commit| commit.tally.failed() > 0) {
+    if run.history.commits.iter().any(|commit| commit.tally.failed() + commit.tally.incomplete > 0)
+    {
         let mut scan = run.scan(Detail::Scores);
         while let Some(rows) = scan.next().await? {
-            let failed = rows.iter().filter(|row| {
-                row.failure.as_ref().is_some_and(|failure| is_worth_it(failure.passing))
-            });
+            let failed = rows
+                .iter()
+                .filter(|row| row.failures().any(|failure| is_worth_it(failure.passing)));
             elements.extend(failed.map(|row| row.element));
         }
     }
@@ -110,13 +124,14 @@ pub async fn known_good(run: &Run) -> Result<Vec<Element>, AnalysisError> {
     let mut by_target = std::collections::BTreeMap::new();
     let history = &run.history;
     for commit in history.commits.iter().take_while(|it| history.kind_of(it).is_preflight()) {
-        if by_target.len() < run.plan.service.targets.len() {
+        if by_target.len() < run.plan.targets().count() {
             let rows = run.read_part(&commit.part, Detail::Scores).await?;
-            by_target.extend(
-                rows.iter()
-                    .filter(|row| row.failure.is_none())
-                    .map(|row| (run.plan.target(row.element.setting), row.element)),
-            );
+            for element in
+                rows.iter().filter(|it| it.failures().next().is_none()).map(|it| it.element)
+            {
+                let target = |source| (run.plan.target(source, element.setting).0, element);
+                by_target.extend(run.plan.sources_of(element).map(target));
+            }
         }
     }
     Ok(by_target.into_values().collect())

@@ -6,9 +6,13 @@ use std::sync::Arc;
 use rufous_job::readers::read_judgements;
 use rufous_job::{Element, Formula, Plan};
 use rufous_metrics::{Calculation, Judgements, Score, Scorer, Scratch, Unscored};
-use rufous_store::{Fetched, Row, Run};
+use rufous_store::{Failed, Fetched, Row, Run, SourceRow};
 
 use crate::AnalysisError;
+use crate::merging::merged;
+
+/// What came of one request.
+pub type Answer = Result<Arc<Fetched>, Failed>;
 
 /// A metric of your own. Higher values are better.
 pub trait CustomMetric: Send + Sync + 'static {
@@ -70,7 +74,79 @@ impl RowScorer {
         Ok(Self { plan, ranked, judged, plugins: plugins.clone() })
     }
 
-    pub fn row(&self, element: Element, fetched: &Arc<Fetched>, scratch: &mut Scratch) -> Row {
+    pub fn is_federated(&self) -> bool {
+        self.plan.merge.is_some()
+    }
+
+    /// The row of an element whose sources gave these answers.
+    pub fn row_of_all(
+        &self,
+        element: Element,
+        answers: &[(usize, Answer)],
+        scratch: &mut Scratch,
+    ) -> Row {
+        if let ([(_, answer)], false) = (answers, self.is_federated()) {
+            return self.row(element, answer, scratch);
+        }
+        let alone =
+            |(source, answer): &(usize, Answer)| self.source_row(element, *source, answer, scratch);
+        let sources = answers.iter().map(alone).collect();
+        self.merged_row(element, sources, scratch)
+    }
+
+    /// A row that was read with its rankings, under this scorer's metrics and judgements.
+    pub fn rescored(&self, row: &Row, scratch: &mut Scratch) -> Row {
+        let answer =
+            row.failure.clone().map_or_else(|| Ok(row.fetched.clone().unwrap_or_default()), Err);
+        let alone = |it: &Arc<SourceRow>| {
+            Some(self.source_row(row.element, it.source, &it.answer()?, scratch))
+        };
+        let sources = row.sources.iter().filter_map(alone).collect();
+        Row { sources, ..self.row(row.element, &answer, scratch) }
+    }
+
+    pub fn source_row(
+        &self,
+        element: Element,
+        source: usize,
+        answer: &Answer,
+        scratch: &mut Scratch,
+    ) -> Arc<SourceRow> {
+        let Row { failure, scores, latency, fetched, .. } = self.row(element, answer, scratch);
+        Arc::new(SourceRow { source, failure, scores, latency, fetched })
+    }
+
+    /// It fails if a source did, unless the job leaves such sources out and another one answered.
+    pub fn merged_row(
+        &self,
+        element: Element,
+        mut sources: Vec<Arc<SourceRow>>,
+        scratch: &mut Scratch,
+    ) -> Row {
+        let merge = self.plan.merge.as_ref().expect("only a federated job has rows of sources");
+        sources.sort_by_key(|it| it.source);
+        let answers: Vec<_> =
+            sources.iter().filter_map(|it| Some((it.source, it.fetched.as_ref()?))).collect();
+        let failures = || sources.iter().filter_map(|it| Some((it.source, it.failure.as_ref()?)));
+        let answer = match failures().next().filter(|_| !merge.leaves_out || answers.is_empty()) {
+            None => Ok(Arc::new(merged(&self.plan, merge, element, &answers))),
+            Some((source, first)) => Err(Failed {
+                reason: first.reason.clone(),
+                detail: format!("source {}, {}", self.plan.sources[source].name, first.detail),
+                passing: match merge.leaves_out {
+                    true => failures().any(|(_, failure)| failure.passing),
+                    false => failures().all(|(_, failure)| failure.passing),
+                },
+            }),
+        };
+        Row { sources, ..self.row(element, &answer, scratch) }
+    }
+
+    pub fn row(&self, element: Element, answer: &Answer, scratch: &mut Scratch) -> Row {
+        let fetched = match answer {
+            Ok(fetched) => fetched,
+            Err(failed) => return Row::failed(element, self.plan.metrics.len(), failed.clone()),
+        };
         let (ranking, judged) = (&fetched.ranking, self.judged[element.query as usize]);
         let mut scores = Vec::with_capacity(self.plan.metrics.len());
         self.ranked.score(judged, ranking.ids(), scratch, &mut scores);
@@ -112,6 +188,7 @@ impl RowScorer {
             failure: None,
             scores,
             tag_length: tagged.map(|length| length as u32),
+            sources: Vec::new(),
             latency: Some(fetched.latency()),
             fetched: Some(fetched.clone()),
         }

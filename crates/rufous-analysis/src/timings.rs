@@ -1,6 +1,6 @@
 //! Where a run's time went, and how quickly the service answered.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rufous_store::{Detail, Run};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -98,18 +98,23 @@ impl Histogram {
 /// Lists the `slowest` settings, and those of the `wanted` that are not among them.
 pub async fn timings(run: &Run, slowest: usize, wanted: &[u64]) -> Result<Timings, AnalysisError> {
     let plan = &run.plan;
-    let replicas: Vec<_> =
-        plan.service.targets.iter().flat_map(|target| &target.replicas).collect();
+    let replicas: Vec<_> = plan.replicas().collect();
     let mut by_replica = vec![Histogram::default(); replicas.len()];
     let mut by_setting: HashMap<u64, Histogram> = HashMap::default();
     let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
+        let mut counted = HashSet::default();
         for row in &rows {
+            // The settings that share a source's answer did not each wait for it.
+            let of_sources = row.sources.iter().filter_map(|it| it.latency);
+            let of_sources = of_sources.filter(|it| counted.insert((it.replica, it.micros)));
+            for latency in of_sources.chain(row.latency.filter(|_| plan.merge.is_none())) {
+                if let Some(histogram) = by_replica.get_mut(latency.replica as usize) {
+                    histogram.add(latency.micros);
+                }
+            }
             let Some(latency) = row.latency else { continue };
             by_setting.entry(row.element.setting).or_default().add(latency.micros);
-            if let Some(histogram) = by_replica.get_mut(latency.replica as usize) {
-                histogram.add(latency.micros);
-            }
         }
     }
 

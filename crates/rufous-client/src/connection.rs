@@ -10,7 +10,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use bytes::Bytes;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Response, StatusCode};
-use rufous_job::{Method, Plan, Replica, Request, Secrets};
+use rufous_job::{Method, Request};
 use url::{Host, Url};
 
 use crate::excerpt::{excerpt, one_line};
@@ -59,27 +59,6 @@ struct Pool {
 }
 
 impl Connection {
-    /// A connection as a plan asks for it. `secrets` learns its credentials' header form, to redact that too.
-    pub fn to_replica(
-        plan: &Plan,
-        replica: &Replica,
-        secrets: &mut Secrets,
-    ) -> Result<Self, String> {
-        let basic_auth = replica.basic_auth.as_ref().map(|(user, password)| {
-            (user.fill_secrets(Some(secrets)), password.fill_secrets(Some(secrets)))
-        });
-        if let Some((user, password)) = &basic_auth {
-            secrets.remember_basic(user, password);
-        }
-        let options = ConnectionOptions {
-            ca_pem: plan.service.ca_pem.clone(),
-            basic_auth,
-            timeout: plan.limits.element_timeout,
-        };
-        Self::new(&replica.base(), &options)
-            .map_err(|problem| format!("{}: {problem}", replica.base()))
-    }
-
     /// `base` is like `http://host:8983`, with or without a path.
     pub fn new(base: &str, options: &ConnectionOptions) -> Result<Self, String> {
         let url = parse_base(base)?;
@@ -124,37 +103,40 @@ impl Connection {
         &self,
         request: &Request,
         reader: &ResponseReader,
-    ) -> Result<Ranking, FetchError> {
-        self.fetch_timed(request, reader, &mut Laps::default()).await
-    }
-
-    pub async fn fetch_timed(
-        &self,
-        request: &Request,
-        reader: &ResponseReader,
         laps: &mut Laps,
     ) -> Result<Ranking, FetchError> {
+        let read = |body: Bytes| self.0.read_ranking(&body, request, reader);
+        self.in_time(self.0.exchange(request, laps, read)).await
+    }
+
+    /// The body of a successful response.
+    pub async fn body(&self, request: &Request) -> Result<Bytes, FetchError> {
+        self.in_time(self.0.exchange(request, &mut Laps::default(), Ok)).await
+    }
+
+    pub(crate) async fn in_time<T>(
+        &self,
+        exchange: impl Future<Output = Result<T, FetchError>>,
+    ) -> Result<T, FetchError> {
         let timeout = self.0.timeout;
-        tokio::time::timeout(timeout, self.0.exchange(request, reader, laps)).await.unwrap_or_else(
-            |_| {
-                Err(Failure::new(reason::TIMEOUT, format!("no complete answer within {timeout:?}"))
-                    .with(Verdict::Retry))
-            },
-        )
+        tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| {
+            Err(Failure::new(reason::TIMEOUT, format!("no complete answer within {timeout:?}"))
+                .with(Verdict::Retry))
+        })
     }
 }
 
 impl Pool {
-    async fn exchange(
+    async fn exchange<T>(
         &self,
         request: &Request,
-        reader: &ResponseReader,
         laps: &mut Laps,
-    ) -> Result<Ranking, FetchError> {
+        read: impl FnOnce(Bytes) -> Result<T, FetchError>,
+    ) -> Result<T, FetchError> {
         let mut response = self.send(request).await?;
         laps.has_headers = Some(Instant::now());
         let outcome = match response.status().is_success() {
-            true => self.read_ranking(&mut response, request, reader, laps).await,
+            true => read_whole(&mut response, laps).await.and_then(read),
             false => Err(self.read_refusal(&mut response, request).await),
         };
         outcome.map_err(|error| match retry_after(response.headers()) {
@@ -198,19 +180,13 @@ impl Pool {
         })
     }
 
-    async fn read_ranking(
+    fn read_ranking(
         &self,
-        response: &mut Response,
+        body: &[u8],
         request: &Request,
         reader: &ResponseReader,
-        laps: &mut Laps,
     ) -> Result<Ranking, FetchError> {
-        if response.content_length().is_some_and(|length| length > MOST_RESPONSE_BYTES as u64) {
-            return Err(Failure::too_large().into());
-        }
-        let body = read_body(response, MOST_RESPONSE_BYTES).await.map_err(transport_error)?;
-        laps.has_body = Some(Instant::now());
-        reader.read_with_verdict(&body).map_err(|mut error| {
+        reader.read_with_verdict(body).map_err(|mut error| {
             if error.failure.reason == reason::NOT_JSON && !body.is_empty() {
                 let start = &body[..body.len().min(MOST_ERROR_BYTES)];
                 error.failure.detail +=
@@ -308,6 +284,15 @@ fn redirect_target(response: &Response) -> Result<Url, Failure> {
         return Err(Failure::new(reason::REDIRECT, detail));
     }
     Ok(target)
+}
+
+async fn read_whole(response: &mut Response, laps: &mut Laps) -> Result<Bytes, FetchError> {
+    if response.content_length().is_some_and(|length| length > MOST_RESPONSE_BYTES as u64) {
+        return Err(Failure::too_large().into());
+    }
+    let body = read_body(response, MOST_RESPONSE_BYTES).await.map_err(transport_error)?;
+    laps.has_body = Some(Instant::now());
+    if body.len() > MOST_RESPONSE_BYTES { Err(Failure::too_large().into()) } else { Ok(body) }
 }
 
 /// Stops as soon as it has more than `limit` bytes. A body that arrives in one piece is not copied.

@@ -20,6 +20,8 @@ pub mod reason {
     pub const TOO_DEEP: &str = "TOO_DEEP";
     /// The URL or a header holds something that HTTP cannot carry.
     pub const UNSENDABLE: &str = "UNSENDABLE";
+    /// A client of the user's own gave an error.
+    pub const CLIENT: &str = "CLIENT";
     pub const HTTP_PREFIX: &str = "HTTP_";
 
     /// `HTTP_503` and the like.

@@ -1,12 +1,16 @@
 //! Sends one search request and reads the ranking out of its response.
 
 mod connection;
+mod custom;
+mod endpoint;
 mod excerpt;
 mod failure;
 mod ranking;
 mod reader;
 
 pub use connection::{Connection, ConnectionOptions, LONGEST_RETRY_AFTER, Laps};
+pub use custom::{Client, Clients, SourceCall, SourceHit};
+pub use endpoint::{Endpoint, connect};
 pub use failure::{Failure, FetchError, Verdict, reason};
 pub use ranking::{Ranking, Selected};
 pub use reader::ResponseReader;

@@ -31,6 +31,11 @@ impl Ranking {
         ranking
     }
 
+    pub fn from_scored(hits: &[(&str, f64)]) -> Self {
+        let scores = hits.iter().map(|(_, score)| *score).collect();
+        Self { scores, ..Self::from_ids(hits.iter().map(|(id, _)| id)) }
+    }
+
     pub(crate) fn with_capacity(hits: usize, id_bytes: usize) -> Self {
         Self {
             joined_ids: String::with_capacity(id_bytes),

@@ -68,6 +68,7 @@ async fn serve(answers: Vec<Vec<u8>>) -> (String, UnboundedReceiver<String>) {
 fn get(path_and_query: &str) -> Request {
     Request {
         target: 0,
+        query: None,
         method: Method::Get,
         path_and_query: path_and_query.to_owned(),
         headers: vec![],
@@ -81,7 +82,7 @@ async fn fetch_with(
     request: &Request,
 ) -> Result<Ranking, FetchError> {
     let reader = ResponseReader::new(&ResponseSpec::for_engine(Engine::OpenSearch, None));
-    Connection::new(base, options).unwrap().fetch(request, &reader).await
+    Connection::new(base, options).unwrap().fetch(request, &reader, &mut Default::default()).await
 }
 
 async fn fetch(base: &str, request: &Request) -> Result<Ranking, FetchError> {

@@ -57,6 +57,11 @@ impl Plan {
         ((self.batching.least / size).max(1), size.div_ceil(self.batching.most))
     }
 
+    /// Into how many batches each group is cut.
+    pub fn pieces(&self) -> u64 {
+        self.cut().1
+    }
+
     pub fn batch_count(&self) -> u64 {
         let (groups, pieces) = self.cut();
         self.groups().div_ceil(groups) * pieces

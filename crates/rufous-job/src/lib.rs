@@ -7,11 +7,13 @@ mod error;
 mod execution;
 mod field;
 mod files;
+pub mod freshness;
 mod grid;
 mod hjson;
 mod job;
 mod kolibri;
 mod loader;
+mod merge;
 mod naming;
 mod plan;
 mod range;
@@ -21,8 +23,10 @@ pub mod response;
 mod result_files;
 mod search;
 mod secrets;
+mod service;
 mod shareable;
 mod short;
+mod source_list;
 mod starter;
 mod template;
 mod text;
@@ -32,6 +36,7 @@ pub use bundle::{Bundle, Recorder};
 pub use error::{InputError, suggest};
 pub use execution::{Analysis, Execution, Selection, Weights, is_reserved_folder};
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, read_limited};
+pub use freshness::Freshness;
 pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
 pub use hjson::line_of_field;
 pub use job::{
@@ -39,15 +44,16 @@ pub use job::{
     read_job_file,
 };
 pub use loader::content_hash;
+pub use merge::{Merge, Varying};
 pub use naming::Naming;
-pub use plan::{
-    Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query, Replica, Service, Target,
-};
+pub use plan::{Element, Formula, JudgementSource, Limits, Plan, PlannedMetric, Query};
 pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
 pub use result_files::{Placement, ResultFiles, RowKey};
 pub use search::{DriftCheck, Search, Strategy};
 pub use secrets::Secrets;
+pub use service::{Reading, Replica, Service, Target};
 pub use shareable::check_shareable;
+pub use short::{OneSearch, one_search};
 pub use starter::starter_job;
 pub use template::Template;
 pub use text::decode;

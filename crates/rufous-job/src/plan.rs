@@ -7,15 +7,21 @@ use rufous_metrics::{Calculation, Metric, Scoring};
 use serde::{Deserialize, Serialize};
 
 use crate::readers::JudgementOptions;
-use crate::response::ResponseSpec;
 use crate::{
-    Batching, DriftCheck, Edit, Execution, Grid, RequestTemplate, ResultFiles, Search, Template,
+    Batching, DriftCheck, Edit, Execution, Freshness, Grid, Merge, Reading, ResultFiles, Search,
+    Service,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub name: String,
-    pub service: Service,
+    /// Never empty, and only one unless there is a `merge`.
+    #[serde(alias = "service", deserialize_with = "crate::service::one_or_many")]
+    pub sources: Vec<Service>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<Merge>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub freshness: Option<Freshness>,
     /// Never empty.
     pub queries: Vec<Query>,
     /// The names of `Query::columns`.
@@ -78,43 +84,7 @@ pub struct Query {
     pub edits: Vec<Edit>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Service {
-    /// One, unless an axis chooses the host.
-    pub targets: Vec<Target>,
-    /// The axes that choose among the targets.
-    pub target_axes: Vec<usize>,
-    pub request: RequestTemplate,
-    pub response: ResponseSpec,
-    /// PEM certificates to trust besides the system's.
-    pub ca_pem: Option<String>,
-}
-
-/// Replicas that give the same answers.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Target {
-    /// The values of `Service::target_axes` that choose it.
-    pub chosen_by: Vec<String>,
-    pub replicas: Vec<Replica>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Replica {
-    /// `scheme://host[:port]`, normalised. Request permits are counted by it.
-    pub origin: String,
-    /// The start of the path, where it differs among replicas.
-    pub prefix: String,
-    /// User name and password, of text and secrets only.
-    pub basic_auth: Option<(Template, Template)>,
-}
-
-impl Replica {
-    pub fn base(&self) -> String {
-        format!("{}{}", self.origin, self.prefix)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct JudgementSource {
     pub file: String,
     /// The content hash under which the store keeps the file.
@@ -233,12 +203,12 @@ impl Plan {
         ))
     }
 
-    /// Every origin that the job calls, each once.
-    pub fn origins(&self) -> Vec<String> {
-        let replicas = self.service.targets.iter().flat_map(|target| &target.replicas);
-        let origins: std::collections::BTreeSet<_> =
-            replicas.map(|replica| replica.origin.clone()).collect();
-        origins.into_iter().collect()
+    /// The names of the custom clients that a worker needs.
+    pub fn clients(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().filter_map(|source| match &source.reading {
+            Reading::Client(name) => Some(name.as_str()),
+            Reading::Selectors(_) => None,
+        })
     }
 
     /// The names of the custom metrics that a worker needs.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::template::{Escape, Values};
-use crate::{Element, Plan, Secrets, Template};
+use crate::{Element, Plan, Reading, Secrets, Template};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
@@ -23,6 +23,8 @@ pub struct Request {
     /// In order; a name may repeat. Holds `Content-Type` where there is a body.
     pub headers: Vec<(String, String)>,
     pub body: Option<String>,
+    /// The query's text, for a source that has a client of its own.
+    pub query: Option<String>,
 }
 
 /// Identifies a request whichever replica it goes to and whatever its secrets are.
@@ -64,12 +66,12 @@ struct Edited<'a> {
 
 impl Plan {
     /// Without `secrets`, each shows as `${NAME}`: fit to print, not to send.
-    pub fn request(&self, element: Element, secrets: Option<&Secrets>) -> Request {
-        let values = self.values(element, secrets);
-        let edited = self.edited(element);
+    pub fn request(&self, element: Element, source: usize, secrets: Option<&Secrets>) -> Request {
+        let (service, values) = (&self.sources[source], self.values(element, secrets));
+        let edited = self.edited(element, source);
 
         let mut path_and_query = String::with_capacity(256);
-        self.service.request.path.fill_into(&values, &mut path_and_query);
+        service.request.path.fill_into(&values, &mut path_and_query);
         let joint = if path_and_query.contains('?') { "&" } else { "?" };
         write_form(edited.params, &values, joint, &mut path_and_query);
 
@@ -96,18 +98,23 @@ impl Plan {
             text
         });
         Request {
-            target: self.target(element.setting),
-            method: self.service.request.method,
+            target: self.target(source, element.setting).0,
+            method: service.request.method,
             path_and_query,
             headers,
             body,
+            query: matches!(service.reading, Reading::Client(_)).then(|| values.query.text.clone()),
         }
     }
 
     /// The hash of a request that was built without secrets.
     pub fn request_hash(&self, request: &Request) -> RequestHash {
         let method = if request.method == Method::Get { "GET" } else { "POST" };
-        let chosen_by = self.service.targets[request.target].chosen_by.iter().map(String::as_str);
+        let (source, target) = self.targets().nth(request.target).expect("it is of this plan");
+        // Two sources may be sent the same path on different hosts.
+        let source = Some(&self.sources[source].name).filter(|name| !name.is_empty());
+        let chosen_by =
+            target.chosen_by.iter().chain(source).chain(&request.query).map(String::as_str);
         let headers = request.headers.iter().flat_map(|(name, value)| [name.as_str(), value]);
         let body = request.body.as_deref().unwrap_or_default();
         let mut hasher = blake3::Hasher::new();
@@ -120,25 +127,14 @@ impl Plan {
         *hasher.finalize().as_bytes().first_chunk().expect("a hash has 32 bytes")
     }
 
-    /// The URL parameters in request order, unescaped, with secrets as `${NAME}`.
+    /// The first source's URL parameters in request order, unescaped, with secrets as `${NAME}`.
     pub fn url_params(&self, element: Element) -> Vec<(&str, String)> {
         let values = self.values(element, None);
-        self.edited(element)
+        self.edited(element, 0)
             .params
             .into_iter()
             .map(|(name, value)| (name, value.fill(&values)))
             .collect()
-    }
-
-    /// The index of the target that a setting's requests go to.
-    pub fn target(&self, setting: u64) -> usize {
-        let chosen =
-            || self.service.target_axes.iter().map(|axis| &self.grid.value(setting, *axis).text);
-        self.service
-            .targets
-            .iter()
-            .position(|target| target.chosen_by.iter().eq(chosen()))
-            .unwrap_or(0)
     }
 
     fn values<'a>(&'a self, element: Element, secrets: Option<&'a Secrets>) -> Values<'a> {
@@ -150,8 +146,8 @@ impl Plan {
         }
     }
 
-    fn edited(&self, element: Element) -> Edited<'_> {
-        let template = &self.service.request;
+    fn edited(&self, element: Element, source: usize) -> Edited<'_> {
+        let template = &self.sources[source].request;
         let mut edited = Edited {
             params: by_name(&template.params),
             headers: by_name(&template.headers),

@@ -171,7 +171,7 @@ impl RequestRows {
         };
         params.into_iter().for_each(|(name, value)| add(name.to_owned(), value));
         if self.body || !self.headers.is_empty() {
-            let request = plan.request(element, None);
+            let request = plan.request(element, 0, None);
             for (name, value) in request.headers {
                 if self.headers.contains(&name) {
                     add(header_column(&name), value);

@@ -43,7 +43,7 @@ impl DriftCheck {
     }
 
     pub fn has_replicas(&self, plan: &Plan) -> bool {
-        plan.service.targets[plan.target(self.setting)].replicas.len() > 1
+        (0..plan.sources.len()).any(|source| plan.target(source, self.setting).1.replicas.len() > 1)
     }
 }
 

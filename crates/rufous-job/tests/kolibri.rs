@@ -86,7 +86,7 @@ fn load(job: &Value) -> Job {
 
 fn urls(plan: &Plan) -> Vec<String> {
     let elements = (0..plan.batch_count()).flat_map(|batch| plan.batch(batch));
-    elements.map(|element| plan.request(element, None).path_and_query).collect()
+    elements.map(|element| plan.request(element, 0, None).path_and_query).collect()
 }
 
 fn axes(plan: &Plan) -> Vec<(&str, Vec<&str>)> {
@@ -101,7 +101,7 @@ fn axes_append_in_order_and_the_query_axis_becomes_the_queries() {
         axes(&plan),
         [("boost", vec!["0.0", "0.1", "0.2", "0.3"]), ("fq", vec!["10.0", "5.0E-4"])]
     );
-    let request = plan.request(Element { query: 1, setting: 7 }, None);
+    let request = plan.request(Element { query: 1, setting: 7 }, 0, None);
     assert_eq!(request.path_and_query, "/search?fq=a&fq=b&boost=0.3&q=boot&fq=5.0E-4");
     assert_eq!(
         plan.metrics.iter().map(|metric| &*metric.name).collect::<Vec<_>>(),
@@ -157,7 +157,7 @@ fn connections_on_the_command_line_replace_hosts_and_maybe_the_path() {
     let addresses = |connections: &[&str]| {
         let plan = load_with(&job(), connections).unwrap().plan;
         let path = urls(&plan)[0].split('?').next().unwrap().to_owned();
-        plan.service.targets[0]
+        plan.sources[0].targets[0]
             .replicas
             .iter()
             .map(|replica| replica.base() + &path)

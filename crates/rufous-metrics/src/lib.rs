@@ -16,6 +16,7 @@
 
 mod calculation;
 mod formulas;
+pub mod fusion;
 mod judgements;
 mod kolibri;
 mod metric;

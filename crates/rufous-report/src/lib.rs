@@ -61,6 +61,13 @@ pub fn findings(plan: &Plan, target: usize, overview: &Overview) -> String {
             &content,
         );
     }
+    if let Some((header, rows)) = words::sources(board).split_first() {
+        body += &section(
+            "Each source alone",
+            "On the queries that it was asked.",
+            &table(header, rows.iter().cloned()),
+        );
+    }
 
     let views = GridViews::new(&plan.grid, overview, lower_is_better);
     let figures = |view: fn(&GridViews) -> String| {

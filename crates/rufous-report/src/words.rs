@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use indicatif::HumanCount;
 use rufous_analysis::compare::Comparison;
-use rufous_analysis::{Gain, Leaderboard, SearchSummary, Standing, Verdict};
+use rufous_analysis::{Gain, Leaderboard, SearchSummary, SourceStanding, Standing, Verdict};
 use serde_json::{Map, Value};
 
 /// `1 query`, `2,000 queries`
@@ -57,12 +57,7 @@ pub fn standing_header(board: &Leaderboard, any: &Standing) -> Vec<String> {
 pub fn standing_cells(board: &Leaderboard, standing: &Standing) -> Vec<String> {
     let mut row = vec![standing.rank.to_string()];
     row.extend(standing.params.values().map(|value| value.as_str().unwrap_or_default().to_owned()));
-    row.extend(
-        standing
-            .metrics
-            .values()
-            .map(|mean| mean.as_f64().map_or("-".to_owned(), |mean| format!("{mean:.4}"))),
-    );
+    row.extend(standing.metrics.values().map(mean));
     let is_baseline = board.baseline.as_ref() == Some(standing);
     row.extend(board.baseline.as_ref().map(|baseline| {
         if is_baseline {
@@ -77,6 +72,28 @@ pub fn standing_cells(board: &Leaderboard, standing: &Standing) -> Vec<String> {
     let notes: Vec<_> = is_tied.then(|| "≈ best".to_owned()).into_iter().chain(failed).collect();
     row.push(notes.join("; "));
     row
+}
+
+/// Each source of a federated job by itself, below a header.
+pub fn sources(board: &Leaderboard) -> Vec<Vec<String>> {
+    let Some(first) = board.sources.first() else { return Vec::new() };
+    let names = ["source", "queries"].into_iter().chain(first.metrics.keys().map(String::as_str));
+    let row = |source: &SourceStanding| {
+        let failures = source.failures.iter().map(|(reason, elements)| {
+            format!("failed with {reason} in {}", count(*elements, "element", "elements"))
+        });
+        let best =
+            (!source.params.is_empty()).then(|| format!("at its best, {}", params(&source.params)));
+        let notes = best.into_iter().chain(failures).collect::<Vec<_>>().join("; ");
+        let start = [source.name.clone(), source.queries.to_string()];
+        start.into_iter().chain(source.metrics.values().map(mean)).chain([notes]).collect()
+    };
+    let header = names.chain([""]).map(str::to_owned).collect();
+    [header].into_iter().chain(board.sources.iter().map(row)).collect()
+}
+
+fn mean(mean: &Value) -> String {
+    mean.as_f64().map_or("-".to_owned(), |mean| format!("{mean:.4}"))
 }
 
 /// The answer in a few lines.

@@ -7,17 +7,17 @@ use std::hash::{BuildHasher, RandomState};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use rufous_job::{Element, Plan};
 use serde::{Deserialize, Serialize};
 
 use crate::store::versioned_json;
-use crate::{PartRef, Run, StoreError, Tally, Usage};
+use crate::{PartRef, Run, StoreError, Tally, Usage, Work};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Record {
     /// A process took the run up.
     Opened,
+    Reuse(Reuse),
     /// The next round, written before any of it runs.
     Round(Round),
     Commit(Commit),
@@ -61,50 +61,14 @@ impl RoundKind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// What a run has taken over from earlier ones, decided once before its first round.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Work {
-    /// The plan's own batches, less these elements, which are sorted.
-    GridExcept(Vec<Element>),
-    List(Vec<Element>),
-}
-
-impl Work {
-    pub fn batch_count(&self, plan: &Plan) -> u64 {
-        match self {
-            Self::GridExcept(_) => plan.batch_count(),
-            Self::List(elements) => {
-                let count = elements.len() as u64;
-                count.div_ceil(plan.list_batch_size(count))
-            }
-        }
-    }
-
-    /// The share of the work that is one batch's, small enough for a message.
-    pub fn of_batch(&self, plan: &Plan, batch: u64) -> Self {
-        match self {
-            Self::GridExcept(done) => Self::GridExcept(
-                plan.batch(batch).filter(|element| done.binary_search(element).is_ok()).collect(),
-            ),
-            Self::List(elements) => Self::List(
-                elements
-                    .chunks(plan.list_batch_size(elements.len() as u64) as usize)
-                    .nth(batch as usize)
-                    .unwrap_or_default()
-                    .to_vec(),
-            ),
-        }
-    }
-
-    /// The elements of what `of_batch` gave.
-    pub fn elements(&self, plan: &Plan, batch: u64) -> Vec<Element> {
-        match self {
-            Self::GridExcept(done) => {
-                plan.batch(batch).filter(|element| !done.contains(element)).collect()
-            }
-            Self::List(elements) => elements.clone(),
-        }
-    }
+pub struct Reuse {
+    /// Parts without rows, which hold the rankings that were still fresh.
+    pub parts: Vec<PartRef>,
+    /// What the index reported when the run began, if it was asked.
+    pub index_version: Option<String>,
 }
 
 /// Makes one attempt's part the result of its batch.
@@ -166,6 +130,7 @@ struct Entry {
 #[derive(Debug, Clone, Default)]
 pub struct History {
     pub epoch: u32,
+    pub reuse: Option<Reuse>,
     pub rounds: Vec<Round>,
     pub commits: Vec<Commit>,
     pub warnings: Vec<String>,
@@ -181,6 +146,7 @@ impl History {
     pub fn apply(&mut self, record: Record) {
         match record {
             Record::Opened => self.ending = None,
+            Record::Reuse(reuse) => self.reuse = Some(reuse),
             Record::Round(round) => self.rounds.push(round),
             Record::Commit(commit) => self.commits.push(commit),
             Record::Warning(warning) => self.warnings.push(warning),

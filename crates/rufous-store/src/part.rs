@@ -1,78 +1,22 @@
 //! A part: the rows of one attempt at one batch, written once and never changed.
 //!
-//! `RUFOUS`, the format version (u16), then two sections: scores, and rankings. A section is its
-//! length (u64), 8 bytes of its BLAKE3 hash, and MessagePack. Numbers are little-endian.
+//! `RUFOUS`, the format version (u16), then sections: scores, rankings, and for a federated job the
+//! sources' rankings. A section is its length (u64), 8 bytes of its BLAKE3 hash, and MessagePack.
+//! Numbers are little-endian.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rufous_client::Ranking;
-use rufous_job::{Element, RequestHash};
-use rufous_metrics::{Score, Unscored};
+use bytes::Bytes;
+use rufous_job::Element;
+use rufous_metrics::Unscored;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::store::FORMAT;
-use crate::{Detail, Run, StoreError};
+use crate::{Detail, Failed, Fetched, Latency, Row, Run, SourceRow, StoreError};
 
 const MAGIC: &[u8] = b"RUFOUS";
-
-/// What became of one element.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    pub element: Element,
-    pub failure: Option<Failed>,
-    /// One for each of the plan's metrics.
-    pub scores: Vec<Score>,
-    /// The length of the list that a tagger looks at.
-    pub tag_length: Option<u32>,
-    /// Absent for a failed element. Unlike `fetched`, it is read along with the scores.
-    #[serde(skip)]
-    pub latency: Option<Latency>,
-    /// Absent for a failed element, and where only scores were read. It never travels.
-    #[serde(skip)]
-    pub fetched: Option<Arc<Fetched>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failed {
-    /// A code such as `TIMEOUT` or `HTTP_500`.
-    pub reason: String,
-    /// For people. It may differ from run to run, so results leave it out.
-    pub detail: String,
-    /// Whether asking again later may help.
-    pub passing: bool,
-}
-
-/// A ranking, under the hash of the request that it answers.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fetched {
-    #[serde(with = "serde_bytes")]
-    pub request: RequestHash,
-    /// Milliseconds since 1970.
-    pub at: u64,
-    pub took_micros: u64,
-    pub ranking: Ranking,
-    /// Which replica answered, counted through all of the plan's targets.
-    #[serde(default)]
-    pub replica: usize,
-}
-
-/// How long an answer took, and from which replica.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Latency {
-    pub micros: u32,
-    pub replica: u32,
-}
-
-impl Fetched {
-    pub fn latency(&self) -> Latency {
-        Latency {
-            micros: self.took_micros.try_into().unwrap_or(u32::MAX),
-            replica: self.replica as u32,
-        }
-    }
-}
 
 /// Where a part is, and enough about it to know when to read it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +27,9 @@ pub struct PartRef {
     pub first_query: u32,
     pub last_query: u32,
     pub score_bytes: u64,
+    /// Whether earlier parts of its run hold all of its answers.
+    #[serde(default)]
+    pub is_derived: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -99,6 +46,11 @@ struct Scores {
     /// For each row that did not fail, two u32: microseconds and the replica.
     #[serde(default, with = "serde_bytes")]
     latencies: Vec<u8>,
+    #[serde(default)]
+    sources: Vec<Arc<SourceRow>>,
+    /// Empty unless the job is federated.
+    #[serde(default)]
+    sources_of_row: Vec<Vec<usize>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -107,24 +59,30 @@ struct Rankings {
     of_row: Vec<Option<usize>>,
 }
 
-impl Row {
-    pub fn failed(element: Element, metrics: usize, failure: Failed) -> Self {
-        let scores = vec![Err(Unscored::REQUEST_FAILED); metrics];
-        Self {
-            element,
-            failure: Some(failure),
-            scores,
-            tag_length: None,
-            latency: None,
-            fetched: None,
-        }
+/// The place of `item` in `table`, to which it is added unless that very one is there.
+fn place<T>(item: &Arc<T>, table: &mut Vec<Arc<T>>, places: &mut HashMap<usize, usize>) -> usize {
+    *places.entry(Arc::as_ptr(item) as usize).or_insert_with(|| {
+        table.push(item.clone());
+        table.len() - 1
+    })
+}
+
+impl Rankings {
+    fn of<'a>(rows: impl ExactSizeIterator<Item = &'a Option<Arc<Fetched>>>) -> Self {
+        let (mut fetched, mut places) = (Vec::new(), HashMap::with_capacity(rows.len()));
+        let of_row =
+            rows.map(|row| Some(place(row.as_ref()?, &mut fetched, &mut places))).collect();
+        Self { fetched, of_row }
+    }
+
+    fn each(&self) -> impl Iterator<Item = Option<Arc<Fetched>>> {
+        self.of_row.iter().map(|index| self.fetched.get((*index)?).cloned())
     }
 }
 
-impl Run {
-    pub async fn write_part(&self, name: &str, rows: &[Row]) -> Result<PartRef, StoreError> {
-        let (mut scores, mut rankings) = (Scores::default(), Rankings::default());
-        let mut by_request = HashMap::with_capacity(rows.len());
+impl Scores {
+    fn of(rows: &[Row], is_federated: bool) -> Self {
+        let (mut scores, mut places) = (Self::default(), HashMap::new());
         for (index, row) in rows.iter().enumerate() {
             scores.elements.push(row.element);
             scores
@@ -139,36 +97,85 @@ impl Run {
             {
                 scores.latencies.extend([micros, replica].map(u32::to_le_bytes).as_flattened());
             }
-            rankings.of_row.push(row.fetched.as_ref().map(|fetched| {
-                *by_request.entry((fetched.request, Arc::as_ptr(fetched) as usize)).or_insert_with(
-                    || {
-                        rankings.fetched.push(fetched.clone());
-                        rankings.fetched.len() - 1
-                    },
-                )
-            }));
+            if is_federated {
+                let own = row.sources.iter().map(|it| place(it, &mut scores.sources, &mut places));
+                scores.sources_of_row.push(own.collect());
+            }
         }
-        let mut bytes = [MAGIC, &(FORMAT as u16).to_le_bytes()].concat();
-        write_section(&scores, &mut bytes);
-        let score_bytes = bytes.len() as u64;
-        write_section(&rankings, &mut bytes);
-        self.store.put(&self.key(&format!("parts/{name}")), bytes).await?;
+        scores
+    }
+}
 
-        let queries = || rows.iter().map(|row| row.element.query);
-        let (first_query, last_query) =
-            (queries().min().unwrap_or(0), queries().max().unwrap_or(0));
-        Ok(PartRef {
+impl Run {
+    pub async fn write_part(&self, name: &str, rows: &[Row]) -> Result<PartRef, StoreError> {
+        let scores = Scores::of(rows, self.plan.merge.is_some());
+        let mut rankings = vec![Rankings::of(rows.iter().map(|row| &row.fetched))];
+        if self.plan.merge.is_some() {
+            rankings.push(Rankings::of(scores.sources.iter().map(|source| &source.fetched)));
+        }
+        self.put_part(name, &scores, &rankings, rows.iter().map(|row| row.element.query)).await
+    }
+
+    /// A part without rows. It holds answers, each for the query beside it, that batches may use.
+    pub async fn write_answers(
+        &self,
+        name: &str,
+        answers: &[(u32, Arc<Fetched>)],
+    ) -> Result<PartRef, StoreError> {
+        let fetched = answers.iter().map(|(_, fetched)| fetched.clone()).collect();
+        let rankings = [Rankings { fetched, of_row: Vec::new() }];
+        self.put_part(name, &Scores::default(), &rankings, answers.iter().map(|it| it.0)).await
+    }
+
+    async fn put_part(
+        &self,
+        name: &str,
+        scores: &Scores,
+        rankings: &[Rankings],
+        queries: impl Iterator<Item = u32> + Clone,
+    ) -> Result<PartRef, StoreError> {
+        let mut bytes = [MAGIC, &(FORMAT as u16).to_le_bytes()].concat();
+        write_section(scores, &mut bytes);
+        let part = PartRef {
             name: name.to_owned(),
-            rows: rows.len() as u64,
-            first_query,
-            last_query,
-            score_bytes,
-        })
+            rows: scores.elements.len() as u64,
+            first_query: queries.clone().min().unwrap_or(0),
+            last_query: queries.max().unwrap_or(0),
+            score_bytes: bytes.len() as u64,
+            is_derived: false,
+        };
+        rankings.iter().for_each(|rankings| write_section(rankings, &mut bytes));
+        self.store.put(&self.part_key(&part), bytes).await?;
+        Ok(part)
+    }
+
+    pub(crate) fn part_key(&self, part: &PartRef) -> String {
+        self.key(&format!("parts/{}", part.name))
     }
 
     pub async fn read_part(&self, part: &PartRef, detail: Detail) -> Result<Vec<Row>, StoreError> {
-        let key = self.key(&format!("parts/{}", part.name));
-        let bytes = match detail {
+        self.read_sections(part, detail, |sections| self.decode(sections, detail)).await
+    }
+
+    /// The rankings in a part as services gave them, which its last section holds.
+    pub async fn read_answers(&self, part: &PartRef) -> Result<Vec<Arc<Fetched>>, StoreError> {
+        let last = |mut sections: &[u8]| loop {
+            let section = split_section(&mut sections)?;
+            if sections.is_empty() {
+                return decode_section::<Rankings>(section).map(|rankings| rankings.fetched);
+            }
+        };
+        self.read_sections(part, Detail::Rankings, last).await
+    }
+
+    async fn read_sections<T>(
+        &self,
+        part: &PartRef,
+        detail: Detail,
+        decode: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<T, StoreError> {
+        let key = self.part_key(part);
+        let bytes: Bytes = match detail {
             Detail::Scores => self.store.get_range(&key, 0..part.score_bytes).await?,
             Detail::Rankings => self.store.get(&key).await?,
         };
@@ -181,14 +188,14 @@ impl Run {
             version if version > FORMAT => {
                 Err(StoreError::TooNew { key: self.store.describe(&key), version })
             }
-            _ => self.decode(sections, detail).ok_or_else(|| {
+            _ => decode(sections).ok_or_else(|| {
                 self.store.damaged(&key, "it is cut short, changed, or of another run")
             }),
         }
     }
 
     fn decode(&self, mut sections: &[u8], detail: Detail) -> Option<Vec<Row>> {
-        let scores: Scores = read_section(&mut sections)?;
+        let mut scores: Scores = decode_section(split_section(&mut sections)?)?;
         let values = scores.values.as_chunks().0.iter().map(|value| f64::from_le_bytes(*value));
         let mut all = values.zip(&scores.unscored).map(|(value, bits)| {
             if *bits == 0 { Ok(value) } else { Err(Unscored::from_bits(*bits)) }
@@ -202,14 +209,7 @@ impl Run {
                 && (element.query as usize) < queries
                 && element.setting < settings)
                 .then_some(())?;
-            rows.push(Row {
-                element,
-                failure: None,
-                scores,
-                tag_length: None,
-                latency: None,
-                fetched: None,
-            });
+            rows.push(Row::bare(element, scores));
         }
         for (index, failure) in scores.failures {
             rows.get_mut(index)?.failure = Some(failure);
@@ -223,10 +223,21 @@ impl Run {
             row.latency = Some(Latency { micros, replica });
         }
         if detail == Detail::Rankings {
-            let rankings: Rankings = read_section(&mut sections)?;
-            for (row, index) in rows.iter_mut().zip(rankings.of_row) {
-                row.fetched = index.and_then(|index| rankings.fetched.get(index).cloned());
+            let rankings: Rankings = decode_section(split_section(&mut sections)?)?;
+            rows.iter_mut().zip(rankings.each()).for_each(|(row, fetched)| row.fetched = fetched);
+        }
+        if detail == Detail::Rankings && !scores.sources.is_empty() {
+            let rankings: Rankings = decode_section(split_section(&mut sections)?)?;
+            for (source, fetched) in scores.sources.iter_mut().zip(rankings.each()) {
+                Arc::make_mut(source).fetched = fetched;
             }
+        }
+        let fits = |it: &&Arc<SourceRow>| {
+            it.source < self.plan.sources.len() && it.scores.len() == metrics
+        };
+        for (row, places) in rows.iter_mut().zip(scores.sources_of_row) {
+            let source = |place: usize| scores.sources.get(place).filter(fits).cloned();
+            row.sources = places.into_iter().map(source).collect::<Option<_>>()?;
         }
         Some(rows)
     }
@@ -241,10 +252,13 @@ fn write_section(content: &impl Serialize, out: &mut Vec<u8>) {
     head[8..].copy_from_slice(&blake3::hash(payload).as_bytes()[..8]);
 }
 
-fn read_section<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
+/// The next section's hash and payload.
+fn split_section<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
     let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
-    let hash = bytes.split_off(..8)?;
-    let payload = bytes.split_off(..usize::try_from(length).ok()?)?;
+    Some((bytes.split_off(..8)?, bytes.split_off(..usize::try_from(length).ok()?)?))
+}
+
+fn decode_section<T: DeserializeOwned>((hash, payload): (&[u8], &[u8])) -> Option<T> {
     blake3::hash(payload)
         .as_bytes()
         .starts_with(hash)

@@ -17,6 +17,9 @@ pub struct Tally {
     pub failures: BTreeMap<String, FailureCount>,
     /// One for each of the plan's metrics.
     pub metrics: Vec<MetricTally>,
+    /// Those of the scored that lack a source which failed.
+    #[serde(default)]
+    pub incomplete: u64,
 }
 
 /// The elements that failed for one reason.
@@ -55,6 +58,7 @@ impl Tally {
                     .count += 1;
             } else {
                 self.scored += 1;
+                self.incomplete += u64::from(row.failures().next().is_some());
             }
             self.metrics.resize(row.scores.len(), MetricTally::default());
             for (tally, score) in self.metrics.iter_mut().zip(&row.scores) {

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Usage {
     pub requests: u64,
     pub repeats: u64,
+    /// Requests that earlier runs' rankings answered.
+    #[serde(default)]
+    pub reused: u64,
     pub running_millis: u64,
     #[serde(default)]
     pub stages: Stages,

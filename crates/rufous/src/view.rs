@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use indicatif::HumanCount;
 use rufous::{ConnectionLatency, JobReport, Leaderboard, Timings};
-use rufous_report::words::{conclusion, standings};
+use rufous_report::words::{conclusion, sources, standings};
 pub use rufous_report::words::{count, params, percentage, printable};
 use serde::Serialize;
 
@@ -51,6 +51,11 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
         table(&standings(board, usize::MAX), out)?;
         writeln!(out)?;
     }
+    if !board.sources.is_empty() {
+        writeln!(out, "Each source alone:\n")?;
+        table(&sources(board), out)?;
+        writeln!(out)?;
+    }
     conclusion(board, out)?;
     board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
 }
@@ -88,10 +93,19 @@ pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
         "\n{scored} of {elements} scored, with {requests} ({repeats} repeated) in {:.1} s",
         report.seconds
     )?;
+    if report.reused > 0 {
+        writeln!(
+            out,
+            "  {} reused from earlier runs",
+            count(report.reused, "ranking", "rankings")
+        )?;
+    }
     for (origin, load) in &report.concurrency {
         writeln!(out, "  {} at once to {}", HumanCount(*load), printable(origin))?;
     }
-    let search = report.leaderboard.as_ref().and_then(|board| board.search.as_ref());
+    // A federated search's budget counts elements, of which each may have many requests or none.
+    let board = report.leaderboard.as_ref().filter(|board| board.sources.is_empty());
+    let search = board.and_then(|board| board.search.as_ref());
     if let Some(search) = search.filter(|_| report.requests > 0) {
         let spent = report.requests - report.repeats;
         writeln!(

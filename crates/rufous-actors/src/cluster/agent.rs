@@ -10,6 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::FusedFuture;
 use ractor::Actor;
 use rufous_analysis::{CustomMetric, Plugins};
+use rufous_client::{Client, Clients, SourceCall, SourceHit};
 use rufous_store::{Store, StoreError};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
@@ -42,6 +43,7 @@ pub struct WorkerNode {
     out: Option<String>,
     slots: usize,
     plugins: Plugins,
+    clients: Clients,
     protocol: u32,
     meter: Meter,
 }
@@ -81,6 +83,7 @@ impl WorkerNode {
             out: None,
             slots: DEFAULT_SLOTS,
             plugins: Plugins::new(),
+            clients: Clients::new(),
             protocol: PROTOCOL,
             meter: Meter::default(),
         }
@@ -104,6 +107,21 @@ impl WorkerNode {
     /// Adds a metric that jobs can name as `custom:NAME`.
     pub fn metric(mut self, name: &str, metric: impl CustomMetric) -> Self {
         self.plugins.insert(name.to_owned(), Arc::new(metric));
+        self
+    }
+
+    /// Adds a client that a federated job's sources can name. It gives the hits of one search, the best first.
+    pub fn client<F>(
+        mut self,
+        name: &str,
+        search: impl Fn(SourceCall) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Vec<SourceHit>, Box<dyn std::error::Error + Send + Sync>>>
+            + Send
+            + 'static,
+    {
+        self.clients.insert(name.to_owned(), Client::new(search));
         self
     }
 
@@ -177,6 +195,7 @@ impl WorkerNode {
             store,
             slots: self.slots,
             plugins: self.plugins.clone(),
+            clients: self.clients.clone(),
             progress_steps: PROGRESS_STEPS,
             logs_batches: true,
             fault_hook: None,

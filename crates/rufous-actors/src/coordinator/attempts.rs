@@ -185,10 +185,12 @@ impl State {
             }));
         }
         _ = job.manager.cast(JobMessage::Started(attempt));
+        let work = offer.round.work.of_batch(&run.plan, attempt.batch);
         (member.send)(ToWorker::Start(Assignment {
             attempt,
             kind: offer.round.kind,
-            work: offer.round.work.of_batch(&run.plan, attempt.batch),
+            stored: offer.stored.touching(|| work.queries(&run.plan, attempt.batch)),
+            work,
             salvage: job.setbacks.get(&attempt.batch).and_then(|setback| setback.salvage.clone()),
             known_good: offer.known_good.clone(),
         }));

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::{Coordinator, CoordinatorMessage, RunningJob, State, log};
 use crate::job_manager::{JobManager, Launch};
 use crate::protocol::{JobKey, Permits, ToWorker};
-use crate::report::{JobId, JobReport};
+use crate::report::{JobId, JobReport, plugin_names};
 use crate::scheduler::{Event, JobNeeds};
 
 const MAX_MANAGER_RESTARTS: u32 = 3;
@@ -24,7 +24,9 @@ const SLOW_REPLICA_SLACK: u64 = 8;
 
 fn needs(plan: &Plan) -> JobNeeds {
     let (origins, in_flight) = (plan.origins(), u64::from(plan.limits.in_flight()));
-    let batch_size = plan.usual_batch_size();
+    // Of a batch's elements, only a few may need a request of their own.
+    let per_element = plan.most_requests() as f64 / plan.elements() as f64;
+    let batch_size = (plan.usual_batch_size() as f64 * per_element.min(1.0)).ceil().max(1.0) as u64;
     let slack = if origins.len() > 1 { SLOW_REPLICA_SLACK } else { 1 };
     let open_elements = in_flight * origins.len() as u64 * slack;
     JobNeeds {
@@ -36,7 +38,7 @@ fn needs(plan: &Plan) -> JobNeeds {
                 .map_or(Permits::UNLIMITED, |rate| (rate * 1e6) as u64),
         },
         is_adaptive: !plan.limits.is_fixed,
-        plugins: plan.plugins().map(str::to_owned).collect(),
+        plugins: plugin_names(plan.plugins(), plan.clients()),
         // Enough to use every permit, and one more to do so while a batch is written.
         batches_per_worker: open_elements.div_ceil(batch_size) as usize + 1,
         batches_at_once: plan.limits.batches_at_once.map_or(usize::MAX, |most| most as usize),

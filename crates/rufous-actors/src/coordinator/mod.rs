@@ -53,6 +53,7 @@ pub(crate) struct RoundOffer {
     pub number: u32,
     pub round: Round,
     pub known_good: Vec<Element>,
+    pub stored: crate::protocol::Stored,
 }
 
 pub(crate) fn new_worker_id() -> WorkerId {
@@ -217,8 +218,7 @@ impl Coordinator {
 
 impl State {
     fn join(&mut self, worker: WorkerId, about: NodeReport, send: Sender<ToWorker>) {
-        let event =
-            Event::WorkerJoined { worker, slots: about.slots, plugins: about.metrics.clone() };
+        let event = Event::WorkerJoined { worker, slots: about.slots, plugins: about.plugins() };
         self.workers.insert(worker, Member { about, send });
         self.schedule(event);
     }

@@ -8,7 +8,7 @@ use rufous_analysis::AnalysisError;
 use rufous_store::{Commit, Detail, Failed, PartRef, Record, RoundKind, Row};
 
 use super::{JobMessage, State};
-use crate::protocol::{AttemptId, Health, WorkerId};
+use crate::protocol::{AttemptId, Health, Stored, WorkerId};
 use crate::report::JobReport;
 
 const IDLE_NOTICE: Duration = Duration::from_secs(2);
@@ -25,8 +25,7 @@ impl State {
         self.uncommitted -= 1;
         self.unwritten.push(Record::Commit(commit));
         if self.run.plan.return_rows && !kind.is_check() {
-            self.rows
-                .extend(rows.into_iter().map(|row| (row.element, Row { fetched: None, ..row })));
+            self.rows.extend(rows.into_iter().map(|row| (row.element, row.without_rankings())));
         }
         if self.uncommitted == 0 {
             _ = myself.cast(JobMessage::Flush);
@@ -71,6 +70,26 @@ impl State {
         Ok(rows)
     }
 
+    /// Where the latest round's batches look for answers. The drift check wants new ones.
+    pub(super) fn stored(&self) -> Stored {
+        let history = &self.run.history;
+        if self.kind().is_some_and(RoundKind::is_check) {
+            return Stored::default();
+        }
+        // A preflight that starts again does so because the answers before it were no good.
+        let start = history.rounds.iter().rposition(|round| round.kind == RoundKind::Contact);
+        let earlier = start.unwrap_or(0)..history.rounds.len() - 1;
+        let own = history.results().filter(|commit| {
+            self.run.plan.shares_requests()
+                && earlier.contains(&(commit.round as usize))
+                && !commit.part.is_derived
+        });
+        Stored {
+            own: own.map(|commit| commit.part.clone()).collect(),
+            reusable: history.reuse.iter().flat_map(|reuse| reuse.parts.clone()).collect(),
+        }
+    }
+
     pub(super) fn note_health(&mut self, worker: WorkerId, health: Health) {
         for (address, why) in health.down.iter().filter(|_| !health.is_stalled) {
             let start = format!("{address} went down");
@@ -109,7 +128,8 @@ impl State {
         let (usage, (scored, failed)) =
             (self.progress.usage(), self.progress.elements(self.kind()));
         (report.scored, report.failed) = (scored.min(report.elements), failed);
-        (report.requests, report.repeats) = (usage.requests, usage.repeats);
+        (report.requests, report.repeats, report.reused) =
+            (usage.requests, usage.repeats, usage.reused);
         report.failures.clone_from(&self.progress.failures);
         report.batches = self.run.history.commits.len() as u64;
         report.restarts = self.progress.restarts;

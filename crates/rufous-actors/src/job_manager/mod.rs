@@ -344,8 +344,13 @@ impl JobManager {
         }
         if state.uncommitted > 0 {
             let known_good = rufous_analysis::known_good(&state.run).await?;
-            let offer =
-                RoundOffer { epoch: history.epoch, number, round: round.clone(), known_good };
+            let offer = RoundOffer {
+                epoch: history.epoch,
+                number,
+                round: round.clone(),
+                known_good,
+                stored: state.stored(),
+            };
             _ = self.coordinator.cast(CoordinatorMessage::Round(self.key, offer, committed));
         }
         Ok(state.uncommitted > 0)

@@ -56,6 +56,7 @@ impl Progress {
         let Attempt { counts, rows } = self.attempts.remove(&attempt).unwrap_or_default();
         self.usage.requests += counts.sent;
         self.usage.repeats += if is_kept { counts.repeats } else { counts.sent };
+        self.usage.reused += if is_kept { counts.reused } else { 0 };
         self.usage.stages += counts.stages;
         self.restarts += counts.restarts;
         rows

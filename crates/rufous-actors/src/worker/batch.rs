@@ -1,22 +1,21 @@
 //! One attempt at one batch: it orders the requests, scores the answers and writes the part.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use rufous_client::Ranking;
 use rufous_job::{Element, Request, RequestHash};
-use rufous_metrics::Scratch;
 use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, Stages, StoreError, Tally};
 
 use super::context::JobContext;
 use super::nanos;
+use super::needs::Needs;
 use super::router::{Order, RouterMessage};
 use crate::JobId;
 use crate::meter::AttemptEnd;
-use crate::protocol::{Assignment, Counts, FromWorker, Outcome, Report};
+use crate::protocol::{Assignment, Counts, FromWorker, Outcome, Report, Stored};
 
 const ROWS_IN_A_MESSAGE: usize = 250;
 const PROGRESS_EVERY: Duration = Duration::from_millis(250);
@@ -55,14 +54,14 @@ pub(super) struct Answers {
 }
 
 pub(super) struct State {
-    /// Each distinct request, with the elements that name it.
-    requests: Vec<(RequestHash, Vec<Element>)>,
+    needs: Needs,
+    /// The places among `needs` of the requests that the router was given.
+    ordered: Vec<usize>,
     answered: usize,
     rows: Vec<Row>,
     salvaged: usize,
     counts: Counts,
     reported: (Instant, Counts),
-    scratch: Scratch,
 }
 
 impl Actor for BatchActor {
@@ -79,13 +78,13 @@ impl Actor for BatchActor {
         _ = myself.cast(BatchMessage::Begin);
         let counts = Counts::default();
         Ok(State {
-            requests: Vec::new(),
+            needs: Needs::default(),
+            ordered: Vec::new(),
             answered: 0,
             rows: Vec::new(),
             salvaged: 0,
             counts,
             reported: (Instant::now(), counts),
-            scratch: Scratch::default(),
         })
     }
 
@@ -135,12 +134,11 @@ impl BatchActor {
                 return Ok(Some(Outcome::Returned(self.break_off(state).await?)));
             }
         }
-        if state.answered == state.requests.len() {
+        if state.answered == state.ordered.len() {
             let part = self.write(state).await?;
             if self.job.run.plan.return_rows {
-                let without_ranking = |row: &Row| Row { fetched: None, ..row.clone() };
                 state.rows.chunks(ROWS_IN_A_MESSAGE).for_each(|rows| {
-                    self.report(Report::Rows(rows.iter().map(without_ranking).collect()))
+                    self.report(Report::Rows(rows.iter().map(Row::without_rankings).collect()))
                 });
             }
             return Ok(Some(Outcome::Finished { part, tally: Tally::of(&state.rows) }));
@@ -153,7 +151,7 @@ impl BatchActor {
 
     fn is_progress_due(&self, state: &State) -> bool {
         let (at, reported) = state.reported;
-        let step = (state.requests.len() as u64).div_ceil(self.job.node.progress_steps);
+        let step = (state.ordered.len() as u64).div_ceil(self.job.node.progress_steps);
         state.counts.done - reported.done >= step && at.elapsed() >= PROGRESS_EVERY
     }
 
@@ -178,7 +176,7 @@ impl BatchActor {
         myself: &ActorRef<BatchMessage>,
         state: &mut State,
     ) -> Result<(), StoreError> {
-        let (plan, Assignment { attempt, kind, work, salvage, known_good }) =
+        let (plan, Assignment { attempt, kind, work, salvage, known_good, .. }) =
             (&self.job.run.plan, &self.assignment);
         if let Some(part) = salvage {
             state.rows = self.job.run.read_part(part, Detail::Rankings).await?;
@@ -187,29 +185,26 @@ impl BatchActor {
         }
         let start = Instant::now();
         let done: HashSet<Element> = state.rows.iter().map(|row| row.element).collect();
-        let mut requests: Vec<(Request, Option<usize>)> = Vec::new();
-        let mut by_hash: HashMap<RequestHash, usize> = HashMap::default();
-        for element in
-            work.elements(plan, attempt.batch).into_iter().filter(|element| !done.contains(element))
-        {
-            let request = plan.request(element, None);
-            match by_hash.entry(plan.request_hash(&request)) {
-                Entry::Occupied(same) => state.requests[*same.get()].1.push(element),
-                Entry::Vacant(new) => {
-                    state.requests.push((*new.key(), vec![element]));
-                    new.insert(requests.len());
-                    let request = if plan.secrets.is_empty() {
-                        request
-                    } else {
-                        plan.request(element, Some(&self.job.secrets))
-                    };
-                    let place = plan.drift_check.as_ref().and_then(|check| check.place(element));
-                    let shift = usize::from(*kind == RoundKind::CrossCheck);
-                    requests.push((request, place.map(|place| place + shift)));
-                }
-            }
-        }
+        let elements = work.elements(plan, attempt.batch).into_iter();
+        let (needs, built) = Needs::of(plan, elements.filter(|element| !done.contains(element)));
+        state.needs = needs;
         state.counts.stages.build = nanos(start.elapsed());
+        state.needs.score_idle(&self.job.scorer, &mut state.rows);
+        let mut built: Vec<_> = built.into_iter().map(Some).collect();
+        self.answer_from_store(&mut built, state).await?;
+
+        let mut requests = Vec::new();
+        for (index, request) in built.into_iter().enumerate() {
+            let (Some(request), need) = (request, &state.needs.requests[index]) else { continue };
+            let request = match plan.secrets.is_empty() {
+                true => request,
+                false => plan.request(need.element, need.source, Some(&self.job.secrets)),
+            };
+            let place = plan.drift_check.as_ref().and_then(|check| check.place(need.element));
+            let shift = usize::from(*kind == RoundKind::CrossCheck);
+            requests.push((request, place.map(|place| place + shift)));
+            state.ordered.push(index);
+        }
         let is_patient = !kind.is_preflight();
         _ = self.router.cast(RouterMessage::Fetch(Order {
             attempt: *attempt,
@@ -221,31 +216,48 @@ impl BatchActor {
         Ok(())
     }
 
-    fn score(&self, news: Answers, state: &mut State) {
-        let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        let start = Instant::now();
-        state.answered += news.answers.len();
-        for (index, answer) in news.answers {
-            let (request, elements) = &state.requests[index];
-            let fetched = answer.map(|(ranking, took, replica)| {
-                Arc::new(Fetched {
-                    request: *request,
-                    at,
-                    took_micros: took.as_micros() as u64,
-                    ranking,
-                    replica,
-                })
-            });
-            for element in elements {
-                state.counts.failed += u64::from(fetched.is_err());
-                state.rows.push(match &fetched {
-                    Ok(fetched) => self.job.scorer.row(*element, fetched, &mut state.scratch),
-                    Err(failed) => {
-                        Row::failed(*element, self.job.run.plan.metrics.len(), failed.clone())
-                    }
-                });
+    /// Takes the requests out of `built` whose answers the run has already.
+    async fn answer_from_store(
+        &self,
+        built: &mut [Option<Request>],
+        state: &mut State,
+    ) -> Result<(), StoreError> {
+        let Stored { own, reusable } = &self.assignment.stored;
+        let salvage = self.assignment.salvage.iter().filter(|_| !self.assignment.kind.is_check());
+        let parts = salvage.chain(own).map(|part| (part, false));
+        let parts: Vec<_> = parts.chain(reusable.iter().map(|part| (part, true))).collect();
+        let hashes =
+            state.needs.requests.iter().map(|need| need.hash).filter(|_| !parts.is_empty());
+        let mut open: HashMap<RequestHash, usize> = hashes.zip(0..).collect();
+        for (part, is_reuse) in parts {
+            if open.is_empty() {
+                break;
+            }
+            for fetched in self.job.run.read_answers(part).await? {
+                let Some(index) = open.remove(&fetched.request) else { continue };
+                let start = Instant::now();
+                built[index] = None;
+                state.needs.score(index, &Ok(fetched), &self.job.scorer, &mut state.rows);
+                state.counts.reused += u64::from(is_reuse);
+                state.counts.stages.score += nanos(start.elapsed());
             }
         }
+        state.counts.done = state.rows.len() as u64;
+        Ok(())
+    }
+
+    fn score(&self, news: Answers, state: &mut State) {
+        let (start, before) = (Instant::now(), state.rows.len());
+        state.answered += news.answers.len();
+        for (place, answer) in news.answers {
+            let index = state.ordered[place];
+            let hash = state.needs.requests[index].hash;
+            let answer = answer
+                .map(|(ranking, took, replica)| Fetched::now(hash, ranking, took, replica).into());
+            state.needs.score(index, &answer, &self.job.scorer, &mut state.rows);
+        }
+        let failed = state.rows[before..].iter().filter(|row| row.failure.is_some());
+        state.counts.failed += failed.count() as u64;
         let repeats =
             if self.assignment.kind == RoundKind::Retry { news.sent } else { news.repeats };
         let Stages { build, score, .. } = state.counts.stages;
@@ -285,6 +297,7 @@ impl BatchActor {
             }
         }
         state.counts.stages.write = nanos(start.elapsed());
-        written
+        let has_news = state.answered + state.salvaged > 0 || state.counts.reused > 0;
+        written.map(|part| PartRef { is_derived: !has_news, ..part })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rufous_analysis::RowScorer;
-use rufous_client::{Connection, ResponseReader};
+use rufous_client::Endpoint;
 use rufous_job::Secrets;
 use rufous_store::Run;
 
@@ -17,20 +17,11 @@ pub(super) struct JobContext {
     pub run: Run,
     pub secrets: Secrets,
     pub scorer: RowScorer,
-    pub reader: ResponseReader,
-    pub connections: Vec<Pool>,
+    pub endpoints: Vec<Endpoint>,
     pub thread: RequestThread,
     pub node: Arc<WorkerSetup>,
     pub lease: Lease,
     pub report: Sender<FromWorker>,
-}
-
-pub(super) struct Pool {
-    pub address: String,
-    pub target: usize,
-    /// Its place among the plan's origins.
-    pub origin: usize,
-    pub pool: Connection,
 }
 
 impl JobContext {
@@ -47,27 +38,14 @@ impl JobContext {
             rufous_analysis::stored_judgements(&run).await.map_err(|error| error.to_string())?;
         let scorer = RowScorer::new(run.plan.clone(), judgements, &node.plugins)?;
 
-        let (service, origins) = (&run.plan.service, run.plan.origins());
-        let mut connections = Vec::new();
-        for (target, replicas) in service.targets.iter().map(|target| &target.replicas).enumerate()
-        {
-            for replica in replicas {
-                let pool = Connection::to_replica(&run.plan, replica, &mut secrets)?;
-                let origin = origins
-                    .iter()
-                    .position(|origin| *origin == replica.origin)
-                    .expect("origins come from the replicas");
-                connections.push(Pool { address: replica.base(), target, origin, pool });
-            }
-        }
+        let endpoints = Endpoint::all(&run.plan, &mut secrets, &node.clients)?;
         Ok(Self {
             key,
             epoch,
-            reader: ResponseReader::new(&service.response),
             run,
             secrets,
             scorer,
-            connections,
+            endpoints,
             thread: RequestThread::start()
                 .map_err(|error| format!("cannot start a thread: {error}"))?,
             node,

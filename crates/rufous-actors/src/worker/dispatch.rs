@@ -42,6 +42,8 @@ pub(super) struct Item {
 }
 
 pub(super) struct Dispatcher {
+    /// Unless it does, a service that is down is neither probed nor waited for, and its requests fail.
+    pub waits_for_services: bool,
     targets: Vec<Target>,
     connections: Vec<Connection>,
     origins: Vec<Origin>,
@@ -57,6 +59,8 @@ struct Target {
     queue: VecDeque<Item>,
     connections: Vec<usize>,
     known_good: Option<Arc<Request>>,
+    /// It could not be reached however often that was tried, so the next requests try only once.
+    is_given_up: bool,
 }
 
 struct Connection {
@@ -120,6 +124,7 @@ impl Dispatcher {
         now: Instant,
     ) -> Self {
         let mut this = Self {
+            waits_for_services: true,
             targets: Vec::new(),
             connections: Vec::new(),
             origins: Vec::new(),
@@ -181,8 +186,11 @@ impl Dispatcher {
         self.targets[item.request.target].queue.push_back(item);
     }
 
-    pub fn know_good(&mut self, request: Request) {
-        self.targets[request.target].known_good.get_or_insert(Arc::new(request));
+    pub fn know_good(&mut self, request: Arc<Request>) {
+        if self.waits_for_services {
+            let target = request.target;
+            self.targets[target].known_good = Some(request);
+        }
     }
 
     pub fn forget(&mut self, attempt: AttemptId) {
@@ -276,7 +284,8 @@ impl Dispatcher {
 
     pub fn succeed(&mut self, index: usize, item: &Item) {
         self.abandon(index, item);
-        self.targets[item.request.target].known_good = Some(item.request.clone());
+        self.targets[item.request.target].is_given_up = false;
+        self.know_good(item.request.clone());
         self.revive(index, item);
     }
 
@@ -352,7 +361,11 @@ impl Dispatcher {
         let passing = !matches!(error.verdict, Verdict::Final);
         // Timeouts are slow, and a service that has never answered should be reported soon.
         let is_mute = !is_patient && failure.reason == rufous_client::reason::TIMEOUT;
-        if passing && item.tries <= if is_mute { self.retries.min(1) } else { self.retries } {
+        let is_hopeless = is_unreachable && self.targets[target].is_given_up;
+        if passing
+            && !is_hopeless
+            && item.tries <= if is_mute { self.retries.min(1) } else { self.retries }
+        {
             self.turn += 1;
             // Spread out, so that requests that failed together do not return together.
             let jitter = wait.min(LONGEST_PAUSE).mul_f64((self.turn * 37 % 64) as f64 / 256.0);
@@ -361,6 +374,10 @@ impl Dispatcher {
         }
         let mut lost = vec![item];
         if is_unreachable {
+            if !self.waits_for_services {
+                self.targets[target].is_given_up = true;
+                self.connections[index].down = Some((failure.detail.clone(), now));
+            }
             let queue = &mut self.targets[target].queue;
             let (patient, impatient) = queue.drain(..).partition(|item| item.is_patient);
             *queue = patient;
@@ -392,6 +409,9 @@ impl Dispatcher {
         let is_stalled = |target: &Target| {
             target.connections.iter().all(|index| self.connections[*index].down.is_some())
         };
-        Health { down: down.take(8).collect(), is_stalled: self.targets.iter().any(is_stalled) }
+        Health {
+            down: down.take(8).collect(),
+            is_stalled: self.waits_for_services && self.targets.iter().any(is_stalled),
+        }
     }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod context;
 mod dispatch;
 mod lease;
+mod needs;
 mod request;
 mod request_thread;
 mod router;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
 use rufous_analysis::Plugins;
+use rufous_client::Clients;
 use rufous_store::Store;
 
 use self::batch::{BatchActor, BatchMessage};
@@ -34,6 +36,7 @@ pub(crate) struct WorkerSetup {
     pub store: Store,
     pub slots: usize,
     pub plugins: Plugins,
+    pub clients: Clients,
     /// Into how many reports a batch's progress is cut at most.
     pub progress_steps: u64,
     /// Whether each batch's end gets a line in the log.
@@ -47,6 +50,7 @@ impl WorkerSetup {
             name: name.to_owned(),
             slots: self.slots,
             metrics: self.plugins.keys().cloned().collect(),
+            clients: self.clients.keys().cloned().collect(),
             ..Default::default()
         }
     }

@@ -43,10 +43,7 @@ impl Actor for RequestActor {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
         let (start, mut laps) = (Instant::now(), Laps::default());
-        let mut answer = self.job.connections[self.connection]
-            .pool
-            .fetch_timed(&request, &self.job.reader, &mut laps)
-            .await;
+        let mut answer = self.job.endpoints[self.connection].fetch(&request, &mut laps).await;
         let end = Instant::now();
         let (has_headers, has_body) =
             (laps.has_headers.unwrap_or(end), laps.has_body.unwrap_or(end));

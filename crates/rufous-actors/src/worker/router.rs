@@ -125,17 +125,17 @@ impl Actor for Router {
         myself: ActorRef<RouterMessage>,
         (): (),
     ) -> Result<State, ActorProcessingErr> {
-        let connections =
-            self.0.connections.iter().map(|connection| {
-                (connection.address.clone(), connection.target, connection.origin)
-            });
+        let (plan, origins) = (&self.0.run.plan, self.0.run.plan.origins());
+        let connections = self.0.endpoints.iter().map(|endpoint| {
+            let origin =
+                origins.binary_search(&endpoint.origin).expect("origins come from the replicas");
+            (endpoint.connection.base().to_owned(), endpoint.target, origin)
+        });
+        let mut dispatcher = Dispatcher::new(connections, plan.limits.retries, Instant::now());
+        dispatcher.waits_for_services = !plan.leaves_sources_out();
         Ok(State {
-            dispatcher: Dispatcher::new(
-                connections,
-                self.0.run.plan.limits.retries,
-                Instant::now(),
-            ),
-            idle: vec![Vec::new(); self.0.connections.len()],
+            dispatcher,
+            idle: vec![Vec::new(); self.0.endpoints.len()],
             flights: HashMap::default(),
             batches: HashMap::default(),
             unconfirmed_grant: None,
@@ -226,8 +226,13 @@ impl Actor for Router {
 impl Router {
     fn accept(&self, order: Order, state: &mut State, now: Instant) {
         let Order { attempt, batch: actor, requests, is_patient, known_good } = order;
+        let plan = &self.0.run.plan;
         for element in known_good {
-            state.dispatcher.know_good(self.0.run.plan.request(element, Some(&self.0.secrets)));
+            for source in plan.sources_of(element) {
+                state
+                    .dispatcher
+                    .know_good(plan.request(element, source, Some(&self.0.secrets)).into());
+            }
         }
         let history = vec![(0, 0); requests.len()];
         state.batches.insert(
@@ -246,7 +251,7 @@ impl Router {
                 attempt,
                 index: Some(index),
                 request: Arc::new(request),
-                is_patient,
+                is_patient: is_patient && state.dispatcher.waits_for_services,
                 tries: 0,
                 failed_on: None,
                 stamp: None,

@@ -24,7 +24,7 @@ impl Observed {
             let may_retry =
                 run.plan.limits.retries > 0 && run.history.kind_of(commit) != RoundKind::Retry;
             for row in &rows {
-                if may_retry && row.failure.as_ref().is_some_and(|failure| failure.passing) {
+                if may_retry && row.failures().any(|failure| failure.passing) {
                     self.to_retry.insert(row.element);
                 } else {
                     self.to_retry.remove(&row.element);

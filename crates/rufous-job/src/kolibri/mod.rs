@@ -90,7 +90,17 @@ pub(crate) fn lower(
     let by_axis = batch_axis.and_then(|axis| split.in_grid(axis));
     let mut plan = Plan {
         name,
-        service: Service { targets, target_axes: Vec::new(), request, response, ca_pem: None },
+        sources: vec![Service {
+            name: String::new(),
+            targets,
+            target_axes: Vec::new(),
+            request,
+            reading: crate::Reading::Selectors(response),
+            ca_pem: None,
+            timeout: None,
+        }],
+        merge: None,
+        freshness: None,
         queries: split.queries,
         columns: Vec::new(),
         grid: Grid { axes: split.axes, baseline: None },

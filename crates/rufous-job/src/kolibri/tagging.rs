@@ -56,7 +56,7 @@ fn request_tagger(field: &Field, plan: &Plan, loader: &mut Loader) -> Result<Tag
         );
         return Ok(Tagger::Nothing);
     }
-    let is_fixed = plan.service.request.params.iter().any(|(name, _)| name == parameter);
+    let is_fixed = plan.sources[0].request.params.iter().any(|(name, _)| name == parameter);
     if !is_fixed && !all_edits(plan).any(|edits| adds_param(edits, parameter)) {
         warn(
             loader,
@@ -77,7 +77,8 @@ fn length_tagger(
     }
     let key_field = field.require("key")?;
     let (key, extend) = (key_field.str()?, field.require("extend")?.bool()?);
-    match plan.service.response.value(key) {
+    let response = plan.sources[0].selectors().expect("a job in this format has selectors");
+    match response.value(key) {
         Some((value, kind)) if kind.is_list() => {
             Ok(Some(LengthTagger { key: key.to_owned(), value, extend }))
         }
@@ -86,7 +87,7 @@ fn length_tagger(
             Err(key_field.error(problem).fix("name a selector that gives a list"))
         }
         None => {
-            let advice = suggest(key, &plan.service.response.value_names());
+            let advice = suggest(key, &response.value_names());
             warn(
                 loader,
                 &key_field,

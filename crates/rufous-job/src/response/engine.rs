@@ -47,6 +47,15 @@ impl Engine {
         Self::NAMES[self as usize]
     }
 
+    /// The preset that a client class such as `solr` or `org.shop.SolrSearchClient` names.
+    pub(crate) fn of_class(class: &str) -> Option<Self> {
+        let class = class.rsplit('.').next()?.to_lowercase();
+        let is_named = |engine: &Self| {
+            matches!(class.strip_prefix(engine.name()), Some("" | "client" | "searchclient"))
+        };
+        Self::ALL.into_iter().find(is_named)
+    }
+
     pub fn page_size(self) -> PageSize {
         let (param, also_set_by, body_key): (_, &[&str], _) = match self {
             Self::Solr => ("rows", &["limit", "json.limit"], Some("limit")),

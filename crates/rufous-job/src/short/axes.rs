@@ -51,7 +51,7 @@ fn values(field: &Field) -> Result<Vec<AxisValue>, InputError> {
     Ok(numbers.into_iter().map(|number| value(&number.into())).collect())
 }
 
-fn value(value: &Value) -> AxisValue {
+pub(super) fn value(value: &Value) -> AxisValue {
     let kind = match value {
         Value::String(_) => ValueKind::Text,
         Value::Number(_) => ValueKind::Number,

@@ -1,41 +1,36 @@
 //! The short job file.
 
 mod axes;
+mod merge;
+mod one_search;
 mod placeholders;
 mod queries;
 mod request;
 mod scoring;
 mod search;
+mod service;
+mod sources;
 mod targets;
 
 use std::time::Duration;
 
+pub use self::one_search::{OneSearch, one_search};
 use self::placeholders::Names;
+use self::request::Depth;
 use crate::field::Field;
 use crate::loader::{LoadedJudgements, Loader};
-use crate::response::{Engine, ResponseSpec};
-use crate::{Batching, InputError, Limits, Plan, ResultFiles, Service, decode, suggest};
+use crate::{Batching, Freshness, InputError, Limits, Merge, Plan, ResultFiles, Service};
 
 const FIELDS: &[&str] = &[
     "jobName",
-    "url",
-    "method",
-    "engine",
-    "idField",
-    "ids",
-    "scores",
-    "partial",
-    "auth",
-    "caFile",
+    "sources",
+    "merge",
     "queries",
     "judgements",
-    "params",
-    "headers",
-    "body",
-    "form",
     "grid",
     "baseline",
     "search",
+    "freshness",
     "metrics",
     "scoring",
     "limits",
@@ -56,22 +51,16 @@ pub(crate) fn lower(
     root: &Field,
     loader: &mut Loader,
 ) -> Result<(Plan, LoadedJudgements), InputError> {
-    root.only(FIELDS)?;
+    root.only(&[FIELDS, &service::FIELDS].concat())?;
     let name = root.require("jobName")?.str()?.to_owned();
     let metrics = scoring::metrics(&root.require("metrics")?)?;
     let grid = axes::grid(root)?;
-    let (engine, response) = response(root)?;
     let judged = scoring::judgements(&root.require("judgements")?, loader)?;
     let (queries, columns) = queries::read(root, &judged, loader)?;
 
     let mut names = Names::new(root, &grid, &queries, &columns)?;
-    let address = targets::read(root, &mut names, loader)?;
-    let mut request = request::read(root, address.path, &mut names, loader)?;
+    let (sources, merge) = services(root, Depth::of(&metrics), &mut names, loader)?;
     names.check_all_used(root)?;
-    if let Some(engine) = engine {
-        request::ask_for_hits(root, &mut request, engine, &metrics, &mut names, loader)?;
-    }
-    let ca_pem = root.optional("caFile", |field| certificates(field, loader))?;
 
     let flag = |name| root.optional(name, Field::bool);
     let most = root
@@ -83,13 +72,9 @@ pub(crate) fn lower(
     let least = (elements / ENOUGH_BATCHES).max(LEAST_BATCH).min(most);
     let mut plan = Plan {
         name,
-        service: Service {
-            targets: address.targets,
-            target_axes: address.axes,
-            request,
-            response,
-            ca_pem,
-        },
+        sources,
+        merge,
+        freshness: None,
         queries,
         columns,
         grid,
@@ -107,73 +92,41 @@ pub(crate) fn lower(
         secrets: Vec::new(),
         inputs: Default::default(),
     };
-    request::check_text_body(root, &plan)?;
+    plan.freshness = root.optional("freshness", |field| Freshness::read(field, &plan))?;
     root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
     Ok((plan, judged))
 }
 
-fn response(root: &Field) -> Result<(Option<Engine>, ResponseSpec), InputError> {
-    let engine = root.optional("engine", |field| {
-        let name = field.str()?;
-        name.parse::<Engine>().map_err(|_| {
-            field
-                .error(format!("`{name}` is not an engine with a preset"))
-                .fix(suggest(name, Engine::NAMES))
-        })
-    })?;
-    let mut spec = match (root.get("ids")?, engine) {
-        (Some(ids), _) => {
-            if let Some(field) = root.get("idField")? {
-                return Err(field
-                    .error("`ids` already says where the ids are")
-                    .fix("remove one of the two"));
-            }
-            let spec =
-                ResponseSpec::from_json_paths(ids.str()?, root.optional("scores", Field::str)?)
-                    .map_err(|problem| {
-                        ids.error(problem).fix("write a JSONPath such as \"$.hits[*].sku\"")
-                    })?;
-            engine.into_iter().fold(spec, ResponseSpec::with_partial_signs_of)
+/// The job's one service, or its sources and their merge.
+fn services(
+    root: &Field,
+    depth: Depth,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<(Vec<Service>, Option<Merge>), InputError> {
+    let Some(listed) = root.get("sources")? else {
+        if let Some(field) = root.get("merge")? {
+            return Err(field
+                .error("there is nothing to merge")
+                .fix("add `sources`, or remove it"));
         }
-        (None, Some(engine)) => {
-            if let Some(field) = root.get("scores")? {
-                return Err(field
-                    .error("the preset already says where the scores are")
-                    .fix("remove `scores`, or add `ids`"));
-            }
-            ResponseSpec::for_engine(engine, root.optional("idField", Field::str)?)
-        }
-        (None, None) => {
-            let fix = format!(
-                "add `engine` ({}), or a JSONPath: ids: \"$.hits[*].sku\"",
-                Engine::NAMES.join(", ")
-            );
-            return Err(root.error("nothing says where a response has its ids").fix(fix));
-        }
+        let options = loader.options;
+        return Ok((vec![service::read(root, &options.connections, depth, names, loader)?], None));
     };
-    for flag in root.get("partial")?.iter().flat_map(Field::one_or_many) {
-        spec = spec.with_partial_flag(flag.str()?).map_err(|problem| {
-            flag.error(problem).fix("write a JSONPath such as \"$.timedOut\"")
-        })?;
-    }
-    Ok((engine, spec))
-}
-
-fn certificates(field: &Field, loader: &mut Loader) -> Result<String, InputError> {
-    const END: &str = "-----END CERTIFICATE-----";
-    let bytes = loader.read(field)?;
-    let text = decode(field.str()?, &bytes)?;
-    // A PEM file may hold a private key too, which must not reach the stored plan.
-    let blocks = text.split_inclusive(END).filter(|block| block.ends_with(END));
-    let blocks: Vec<_> = blocks
-        .filter_map(|block| Some(&block[block.rfind("-----BEGIN CERTIFICATE-----")?..]))
-        .collect();
-    if blocks.is_empty() {
+    if let Some(field) = root.get("resultFiles")?.filter(|field| field.value == true) {
         return Err(field
-            .error("the file holds no certificate")
-            .fix("name a PEM file with BEGIN CERTIFICATE in it"));
+            .error(
+                "Kolibri's result files list one request's parameters, and here there are several",
+            )
+            .fix("remove it, and use `rufous export`"));
     }
-    Ok(blocks.join("\n") + "\n")
+    let defaults = serde_json::json!({});
+    let field = root.get("merge")?.unwrap_or_else(|| root.with_value(&defaults));
+    let of_sources = depth.asking_for(merge::depth(&field, depth.needed)?);
+    let sources = sources::read(root, &listed, of_sources, names, loader)?;
+    let source_names: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
+    let merge = merge::read(&field, &source_names, depth.needed, names)?;
+    Ok((sources, Some(merge)))
 }
 
 /// The defaults with `limits`, which a job in Kolibri's format may have too.

@@ -3,12 +3,12 @@
 use crate::field::Field;
 use crate::loader::{Loader, is_variable_name};
 use crate::template::{Escape, Filter, Piece, Slot};
-use crate::{Grid, InputError, Query, Template, suggest};
+use crate::{Grid, InputError, Query, Template, Varying, suggest};
 
 /// What placeholders can name, and which of those the job has used so far.
 pub(super) struct Names<'a> {
     pub grid: &'a Grid,
-    queries: &'a [Query],
+    pub queries: &'a [Query],
     slots: Vec<(&'a str, Slot)>,
     used: Vec<Slot>,
 }
@@ -43,11 +43,6 @@ impl<'a> Names<'a> {
     }
 
     pub fn check_all_used(&self, root: &Field) -> Result<(), InputError> {
-        if self.used.iter().all(|slot| matches!(slot, Slot::Axis(_) | Slot::Secret(_))) {
-            return Err(root
-                .error("the request does not hold the query")
-                .fix("put {{query}} into it, as in params: { q: \"{{query}}\" }"));
-        }
         match self
             .grid
             .axes
@@ -116,6 +111,38 @@ impl<'a> Names<'a> {
             }
         }
         Ok(template)
+    }
+
+    /// `text` is a plain value or one placeholder. `parse` gives each value, or its problem and fix.
+    pub fn varying<T>(
+        &mut self,
+        field: &Field,
+        text: &str,
+        parse: impl Fn(&str) -> Result<T, (String, String)>,
+    ) -> Result<Varying<T>, InputError> {
+        let parse = |text: &str, whose: &dyn Fn() -> String| {
+            parse(text.trim()).map_err(|(problem, fix)| field.error(whose() + &problem).fix(fix))
+        };
+        let name = text.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+        let Some(name) = name else { return parse(text, &String::new).map(Varying::Fixed) };
+        let slot = self.slot(field, name.trim())?;
+        self.used.push(slot.clone());
+        match slot {
+            Slot::Axis(axis) => {
+                let whose = || format!("in the axis `{}`, ", name.trim());
+                let values = self.grid.all_values(axis).map(|value| parse(&value.text, &whose));
+                Ok(Varying::ByAxis(axis, values.collect::<Result<_, _>>()?))
+            }
+            Slot::Column(column) => {
+                let value = |query: &Query| {
+                    parse(&query.columns[column], &|| format!("for the query {:?}, ", query.id))
+                };
+                Ok(Varying::ByQuery(self.queries.iter().map(value).collect::<Result<_, _>>()?))
+            }
+            _ => Err(field
+                .error(format!("{{{{{name}}}}} cannot stand here"))
+                .fix("name an axis of the grid, or a further column of the queries")),
+        }
     }
 
     fn placeholder(

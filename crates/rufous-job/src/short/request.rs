@@ -8,10 +8,8 @@ use crate::field::Field;
 use crate::loader::{Loader, check_header};
 use crate::response::Engine;
 use crate::secrets::is_credential;
-use crate::template::{Escape, Piece, Slot};
-use crate::{
-    Body, Element, Formula, InputError, Method, Plan, PlannedMetric, RequestTemplate, Template,
-};
+use crate::template::{Escape, Piece, Slot, Values};
+use crate::{Body, Formula, InputError, Method, PlannedMetric, RequestTemplate, Template};
 
 /// What a preset asks for when no metric has a cutoff.
 const HITS_WITHOUT_CUTOFF: usize = 100;
@@ -187,26 +185,44 @@ fn write_string(pieces: &[Piece], out: &mut Template) {
     out.push_text("\"");
 }
 
+/// How many hits the metrics look at, and how many to ask for.
+#[derive(Clone, Copy)]
+pub(super) struct Depth {
+    deepest_cutoff: usize,
+    pub needed: usize,
+}
+
+impl Depth {
+    pub fn of(metrics: &[PlannedMetric]) -> Self {
+        let depth = |metric: &PlannedMetric| match &metric.formula {
+            Formula::Ranked(metric) => metric.depth(),
+            _ => None,
+        };
+        let deepest_cutoff = metrics.iter().filter_map(depth).max().unwrap_or(0);
+        // Beside a cutoff, a metric without one takes the list that the cutoff asks for.
+        let all_have_one = deepest_cutoff > 0 && metrics.iter().all(|it| depth(it).is_some());
+        let is_enough = deepest_cutoff > 1 || all_have_one;
+        Self {
+            deepest_cutoff,
+            needed: if is_enough { deepest_cutoff } else { HITS_WITHOUT_CUTOFF },
+        }
+    }
+
+    pub fn asking_for(self, needed: usize) -> Self {
+        Self { deepest_cutoff: self.deepest_cutoff.min(needed), needed }
+    }
+}
+
 /// Asks for as many hits as the deepest metric needs, unless the job says how many itself.
 pub(super) fn ask_for_hits(
     root: &Field,
     request: &mut RequestTemplate,
     engine: Engine,
-    metrics: &[PlannedMetric],
+    depth: Depth,
     names: &mut Names,
     loader: &mut Loader,
 ) -> Result<(), InputError> {
-    let depth = |metric: &PlannedMetric| match &metric.formula {
-        Formula::Ranked(metric) => metric.depth(),
-        _ => None,
-    };
-    let deepest_cutoff = metrics.iter().filter_map(depth).max().unwrap_or(0);
-    // Beside a cutoff, a metric without one takes the list that the cutoff asks for.
-    let needed = if deepest_cutoff > 1 || metrics.iter().all(|metric| depth(metric).is_some()) {
-        deepest_cutoff
-    } else {
-        HITS_WITHOUT_CUTOFF
-    };
+    let Depth { deepest_cutoff, needed } = depth;
     let page = engine.page_size();
     let sets_size = |name: &str| {
         name == page.param || page.body_key == Some(name) || page.also_set_by.contains(&name)
@@ -263,13 +279,21 @@ pub(super) fn ask_for_hits(
 }
 
 /// A body written as text is not JSON by construction, so its first filling is checked.
-pub(super) fn check_text_body(root: &Field, plan: &Plan) -> Result<(), InputError> {
-    let (Some(body), Some(Body::Text { content_type, .. })) =
-        (root.get("body")?, &plan.service.request.body)
+pub(super) fn check_text_body(
+    root: &Field,
+    request: &RequestTemplate,
+    names: &Names,
+) -> Result<(), InputError> {
+    let (Some(body), Some(Body::Text { content_type, text })) = (root.get("body")?, &request.body)
     else {
         return Ok(());
     };
-    let filled = plan.request(Element { query: 0, setting: 0 }, None).body.unwrap_or_default();
+    let filled = text.fill(&Values {
+        query: &names.queries[0],
+        grid: names.grid,
+        setting: 0,
+        secrets: None,
+    });
     match serde_json::from_str::<serde::de::IgnoredAny>(&filled) {
         Err(error) if content_type.split(';').next() == Some("application/json") => Err(body
             .error(format!("filled in, it is not JSON: {error}"))

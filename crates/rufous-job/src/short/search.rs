@@ -25,8 +25,9 @@ pub(super) fn read(
         _ => None,
     };
     let seed = field.optional("seed", |seed| seed.whole(0, u64::MAX))?.unwrap_or(1);
-    let checks_drift =
-        field.optional("driftCheck", Field::bool)?.unwrap_or(strategy == Some(Strategy::Adaptive));
+    // A job that reuses rankings has its own rule for when they are out of date.
+    let checks_by_default = strategy == Some(Strategy::Adaptive) && plan.freshness.is_none();
+    let checks_drift = field.optional("driftCheck", Field::bool)?.unwrap_or(checks_by_default);
     let queries = counting_queries(plan, seed);
     plan.drift_check = drift_check(plan, &queries).filter(|_| checks_drift);
     let Some(strategy) = strategy else { return refuse_for_grid(field) };

@@ -19,11 +19,12 @@ pub(super) struct Address {
 
 pub(super) fn read(
     root: &Field,
+    connections: &[String],
     names: &mut Names,
     loader: &mut Loader,
 ) -> Result<Address, InputError> {
     let field = root.require("url")?;
-    let urls = urls(&field, loader)?;
+    let urls = urls(&field, connections)?;
     let paths: Vec<_> = urls.iter().map(|url| split_origin(url).1).collect();
     let shared = shared_end(&paths);
 
@@ -49,7 +50,8 @@ pub(super) fn read(
     for chosen_by in choices(&field, &axes, names)? {
         let mut replicas: Vec<Replica> = Vec::new();
         for base in &bases {
-            let mut replica = base.resolve(&field, &axes, &chosen_by, loader)?;
+            let mut replica =
+                base.resolve(&field, &axes, &chosen_by, connections.is_empty(), loader)?;
             replica.basic_auth = replica.basic_auth.or_else(|| auth.clone());
             if !replicas.contains(&replica) {
                 replicas.push(replica);
@@ -61,7 +63,7 @@ pub(super) fn read(
 }
 
 /// The job's URLs, or those of the command line with the job's path.
-fn urls(field: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
+fn urls(field: &Field, connections: &[String]) -> Result<Vec<String>, InputError> {
     let own: Vec<_> =
         field.one_or_many().iter().map(|url| url.str().map(str::trim)).collect::<Result<_, _>>()?;
     if own.is_empty() {
@@ -69,7 +71,7 @@ fn urls(field: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
             .error("there is no address")
             .fix("write one, such as \"http://localhost:8983/solr/products/select\""));
     }
-    if loader.options.connections.is_empty() {
+    if connections.is_empty() {
         return Ok(own.into_iter().map(str::to_owned).collect());
     }
     let replace = |(connection, own): (&String, &&str)| {
@@ -80,7 +82,7 @@ fn urls(field: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
             _ => format!("{connection}{}", own_path.find('?').map_or("", |at| &own_path[at..])),
         }
     };
-    Ok(loader.options.connections.iter().zip(own.iter().cycle()).map(replace).collect())
+    Ok(connections.iter().zip(own.iter().cycle()).map(replace).collect())
 }
 
 /// The longest end of whole segments that all paths have.
@@ -130,6 +132,7 @@ impl Base {
         field: &Field,
         axes: &[usize],
         chosen: &[String],
+        is_own: bool,
         loader: &mut Loader,
     ) -> Result<Replica, InputError> {
         let mut address = String::new();
@@ -147,7 +150,6 @@ impl Base {
             }
         }
         let fix = "write it like \"http://localhost:8983/solr/products/select\"";
-        let is_own = loader.options.connections.is_empty();
         let error = |problem: &str| {
             if is_own { field.error(problem) } else { InputError::new("--connection", problem) }
         };

@@ -55,6 +55,7 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
             search.steering_queries,
             search.held_out_queries
         )?,
+        None if checked.shares_requests => writeln!(out, ", with at most {requests}")?,
         None if checked.requests > checked.elements => {
             writeln!(out, " and the drift check = {requests}")?
         }

@@ -23,7 +23,14 @@ fn share(permits: Permits) -> Share {
 
 fn request() -> Request {
     let path_and_query = "/search".to_owned();
-    Request { target: 0, method: Method::Get, path_and_query, headers: Vec::new(), body: None }
+    Request {
+        target: 0,
+        method: Method::Get,
+        path_and_query,
+        headers: Vec::new(),
+        body: None,
+        query: None,
+    }
 }
 
 fn item(index: usize, is_patient: bool) -> Item {
@@ -165,7 +172,7 @@ fn a_smaller_grant_is_kept_to_once_requests_have_landed() {
 #[test]
 fn a_service_that_has_gone_is_rested_and_probed_at_no_cost_in_retries() {
     let mut bench = Bench::new(1, 0, 3, 4);
-    bench.dispatcher.know_good(request());
+    bench.dispatcher.know_good(request().into());
     let mut sent = bench.await_next().0;
     for rest in [250, 500, 1_000, 2_000, 4_000, 5_000, 5_000] {
         assert!(bench.fail(sent, Verdict::Unreachable).is_empty());
@@ -183,7 +190,7 @@ fn a_service_that_has_gone_is_rested_and_probed_at_no_cost_in_retries() {
 #[test]
 fn a_probe_that_is_told_to_wait_no_time_still_rests() {
     let mut bench = Bench::new(1, 0, 20, 1);
-    bench.dispatcher.know_good(request());
+    bench.dispatcher.know_good(request().into());
     for _ in 0..FAILURES_BEFORE_PROBE {
         let sent = bench.await_next().0;
         bench.fail(sent, Verdict::Retry);

@@ -1,0 +1,92 @@
+//! The distinct requests that a batch's elements need, and which elements each answer completes.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rufous_analysis::{Answer, RowScorer};
+use rufous_job::{Element, Plan, Request, RequestHash};
+use rufous_metrics::Scratch;
+use rufous_store::{Row, SourceRow};
+
+#[derive(Default)]
+pub(super) struct Needs {
+    pub requests: Vec<Need>,
+    /// Each with how many answers it still waits for, and those that it has.
+    elements: Vec<(Element, usize, Vec<Arc<SourceRow>>)>,
+    scratch: Scratch,
+}
+
+pub(super) struct Need {
+    pub hash: RequestHash,
+    pub source: usize,
+    /// The first element that names it.
+    pub element: Element,
+    /// Places among the batch's elements.
+    waiting: Vec<usize>,
+}
+
+impl Needs {
+    /// Also gives each distinct request, built without secrets.
+    pub fn of(plan: &Plan, elements: impl Iterator<Item = Element>) -> (Self, Vec<Request>) {
+        let (mut needs, mut requests, mut places) =
+            (Self::default(), Vec::new(), HashMap::default());
+        for (at, element) in elements.enumerate() {
+            let mut count = 0;
+            for source in plan.sources_of(element) {
+                let request = plan.request(element, source, None);
+                count += 1;
+                match places.entry(plan.request_hash(&request)) {
+                    Entry::Occupied(same) => {
+                        let need: &mut Need = &mut needs.requests[*same.get()];
+                        need.waiting.push(at)
+                    }
+                    Entry::Vacant(new) => {
+                        let hash = *new.key();
+                        new.insert(requests.len());
+                        needs.requests.push(Need { hash, source, element, waiting: vec![at] });
+                        requests.push(request);
+                    }
+                }
+            }
+            needs.elements.push((element, count, Vec::new()));
+        }
+        (needs, requests)
+    }
+
+    /// The rows of the elements that ask no source at all.
+    pub fn score_idle(&mut self, scorer: &RowScorer, rows: &mut Vec<Row>) {
+        for (element, ..) in self.elements.iter().filter(|(_, missing, _)| *missing == 0) {
+            rows.push(scorer.merged_row(*element, Vec::new(), &mut self.scratch));
+        }
+    }
+
+    /// Adds the rows that the answer to one request completes.
+    pub fn score(
+        &mut self,
+        request: usize,
+        answer: &Answer,
+        scorer: &RowScorer,
+        rows: &mut Vec<Row>,
+    ) {
+        let Need { source, waiting, .. } = &self.requests[request];
+        let mut alone: Option<(u32, Arc<SourceRow>)> = None;
+        for at in waiting {
+            let (element, missing, sources) = &mut self.elements[*at];
+            if !scorer.is_federated() {
+                rows.push(scorer.row(*element, answer, &mut self.scratch));
+                continue;
+            }
+            // Two queries may have one text and still differ in their judgements.
+            alone.take_if(|(query, _)| *query != element.query);
+            let (_, alone) = alone.get_or_insert_with(|| {
+                (element.query, scorer.source_row(*element, *source, answer, &mut self.scratch))
+            });
+            sources.push(alone.clone());
+            *missing -= 1;
+            if *missing == 0 {
+                rows.push(scorer.merged_row(*element, std::mem::take(sources), &mut self.scratch));
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Sends single elements' requests from this process, outside any job.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use rufous_client::{Clients, Endpoint, Laps, Verdict};
+use rufous_job::{Element, Plan, Secrets};
+use rufous_store::{Failed, Fetched};
+
+use crate::Answer;
+
+pub struct Direct {
+    plan: Arc<Plan>,
+    secrets: Secrets,
+    endpoints: Vec<Endpoint>,
+}
+
+impl Direct {
+    pub fn new(plan: Arc<Plan>, mut secrets: Secrets, clients: &Clients) -> Result<Self, String> {
+        Ok(Self { endpoints: Endpoint::all(&plan, &mut secrets, clients)?, plan, secrets })
+    }
+
+    /// Asks all of an element's sources at once.
+    pub async fn ask_all(&self, element: Element) -> Vec<(usize, Answer, Duration)> {
+        let timed = async |source| {
+            let began = Instant::now();
+            (source, self.ask(element, source).await, began.elapsed())
+        };
+        join_all(self.plan.sources_of(element).map(timed)).await
+    }
+
+    /// One attempt, at the first replica that can be reached.
+    pub async fn ask(&self, element: Element, source: usize) -> Answer {
+        let hash = self.plan.request_hash(&self.plan.request(element, source, None));
+        let request = self.plan.request(element, source, Some(&self.secrets));
+        let own = self.endpoints.iter().enumerate().filter(|(_, it)| it.target == request.target);
+        let mut failed = None;
+        for (replica, endpoint) in own {
+            let began = Instant::now();
+            let error = match endpoint.fetch(&request, &mut Laps::default()).await {
+                Ok(ranking) => {
+                    return Ok(Fetched::now(hash, ranking, began.elapsed(), replica).into());
+                }
+                Err(error) => error,
+            };
+            let detail = self.secrets.redact(&error.failure.detail);
+            failed = Some(Failed {
+                reason: error.failure.reason,
+                detail: format!("{}: {detail}", endpoint.connection.base()),
+                passing: error.verdict != Verdict::Final,
+            });
+            if error.verdict != Verdict::Unreachable {
+                break;
+            }
+        }
+        Err(failed.expect("a target has a replica"))
+    }
+}

@@ -1,0 +1,78 @@
+//! A plan's replicas, each ready to turn a request into a ranking.
+
+use std::sync::Arc;
+
+use rufous_job::{Plan, Reading, Replica, Request, Secrets, Service};
+
+use crate::{
+    Client, Clients, Connection, ConnectionOptions, FetchError, Laps, Ranking, ResponseReader,
+    SourceCall,
+};
+
+pub struct Endpoint {
+    /// Its place among `Plan::targets`.
+    pub target: usize,
+    pub origin: String,
+    pub connection: Connection,
+    reader: Reader,
+}
+
+#[derive(Clone)]
+enum Reader {
+    Selectors(Arc<ResponseReader>),
+    Client(Client),
+}
+
+impl Endpoint {
+    /// In the order of `Plan::replicas`. `secrets` learns the logins' header form, to redact that too.
+    pub fn all(plan: &Plan, secrets: &mut Secrets, clients: &Clients) -> Result<Vec<Self>, String> {
+        let reader = |service: &Service| match &service.reading {
+            Reading::Selectors(spec) => Ok(Reader::Selectors(ResponseReader::new(spec).into())),
+            Reading::Client(name) => (clients.get(name).cloned().map(Reader::Client))
+                .ok_or_else(|| format!("this program has no client called `{name}`")),
+        };
+        let readers: Vec<_> = plan.sources.iter().map(reader).collect::<Result<_, _>>()?;
+        let mut endpoints = Vec::new();
+        for (target, (source, of_target)) in plan.targets().enumerate() {
+            for replica in &of_target.replicas {
+                endpoints.push(Self {
+                    target,
+                    origin: replica.origin.clone(),
+                    connection: connect(plan, &plan.sources[source], replica, secrets)?,
+                    reader: readers[source].clone(),
+                });
+            }
+        }
+        Ok(endpoints)
+    }
+
+    /// Makes one attempt. Whether to make another is the caller's decision.
+    pub async fn fetch(&self, request: &Request, laps: &mut Laps) -> Result<Ranking, FetchError> {
+        match &self.reader {
+            Reader::Selectors(reader) => self.connection.fetch(request, reader, laps).await,
+            Reader::Client(client) => {
+                let call =
+                    SourceCall { connection: self.connection.clone(), request: request.clone() };
+                self.connection.in_time(client.search(call)).await
+            }
+        }
+    }
+}
+
+pub fn connect(
+    plan: &Plan,
+    service: &Service,
+    replica: &Replica,
+    secrets: &mut Secrets,
+) -> Result<Connection, String> {
+    let basic_auth = replica.basic_auth.as_ref().map(|(user, password)| {
+        (user.fill_secrets(Some(secrets)), password.fill_secrets(Some(secrets)))
+    });
+    if let Some((user, password)) = &basic_auth {
+        secrets.remember_basic(user, password);
+    }
+    let timeout = service.timeout.unwrap_or(plan.limits.element_timeout);
+    let options = ConnectionOptions { ca_pem: service.ca_pem.clone(), basic_auth, timeout };
+    Connection::new(&replica.base(), &options)
+        .map_err(|problem| format!("{}: {problem}", replica.base()))
+}

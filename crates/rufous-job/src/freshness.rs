@@ -1,0 +1,151 @@
+//! `freshness`: which of earlier runs' rankings a run may reuse.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::field::Field;
+use crate::{InputError, Plan, suggest};
+
+/// The built-in policies, each with the parameters that it reads. It needs the first of them.
+pub const POLICIES: [(&str, &[&str]); 6] = [
+    ("always", &[]),
+    ("never", &[]),
+    ("shelf-life", &["maxAge"]),
+    ("newer-than", &["time"]),
+    ("index-version", &["versionUrl", "versionPath"]),
+    ("judgement-version", &[]),
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Freshness {
+    /// A ranking is stale if any of them says so. A program's own starts with `custom:`.
+    pub policies: Vec<String>,
+    pub params: Map<String, Value>,
+}
+
+pub fn parse_age(value: &Value) -> Result<Duration, &'static str> {
+    let age = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
+    age.ok_or("write a length of time with its unit, such as \"90m\", \"12h\" or \"7d\"")
+}
+
+/// A day stands for its start. Without an offset, the time is in UTC.
+pub fn parse_time(value: &Value) -> Result<SystemTime, &'static str> {
+    let parse = |text: &str| {
+        let zoned = text.get(19..).and_then(|end| Some(19 + end.find(['+', '-'])?));
+        let (time, zone) = text.split_at(zoned.unwrap_or(text.len()));
+        let start = if time.len() == 10 { "T00:00:00" } else { "" };
+        let time = humantime::parse_rfc3339_weak(&format!("{time}{start}")).ok()?;
+        let Some(offset) = zone.get(1..) else { return Some(time) };
+        let (hours, minutes) = offset.split_once(':')?;
+        let minutes =
+            u64::from(hours.parse::<u8>().ok()?) * 60 + u64::from(minutes.parse::<u8>().ok()?);
+        let offset = Duration::from_secs(60 * minutes);
+        if zone.starts_with('+') { time.checked_sub(offset) } else { time.checked_add(offset) }
+    };
+    value.as_str().and_then(parse).ok_or("write a time such as \"2026-03-01T09:30:00Z\", or a day")
+}
+
+/// One URL or several. A path alone lies on the job's first host.
+pub fn parse_version_urls(value: &Value, plan: &Plan) -> Result<Vec<url::Url>, &'static str> {
+    let home = plan.replicas().next().and_then(|replica| url::Url::parse(&replica.origin).ok());
+    let parse = |value: &Value| {
+        let text = value.as_str().filter(|text| text.starts_with('/') || text.contains("://"));
+        let url =
+            text.and_then(|text| url::Url::options().base_url(home.as_ref()).parse(text).ok());
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url =
+            url.ok_or("write a URL, or a path on the job's host such as \"/products/_stats\"")?;
+        let has_credential = !url.username().is_empty()
+            || url.password().is_some()
+            || url.query_pairs().any(|(name, _)| crate::secrets::is_credential(&name));
+        match has_credential {
+            true => {
+                Err("leave the login out, since it is stored; on the job's host, the job's is used")
+            }
+            false => Ok(url),
+        }
+    };
+    let values = value.as_array().filter(|all| !all.is_empty());
+    values.map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(parse).collect()
+}
+
+impl Freshness {
+    pub(crate) fn read(field: &Field, plan: &Plan) -> Result<Self, InputError> {
+        let (mut policies, mut known, mut is_custom) = (Vec::new(), vec!["policy"], false);
+        let named = field.require("policy")?;
+        for policy in named.one_or_many() {
+            let name = policy.str()?;
+            match POLICIES.iter().find(|(other, _)| *other == name) {
+                Some((_, params)) => {
+                    params.first().map(|needed| field.require(needed)).transpose()?;
+                    known.extend(*params);
+                }
+                None if name.starts_with("custom:") => is_custom = true,
+                None => {
+                    let fix = suggest(name, &POLICIES.map(|(name, _)| name));
+                    return Err(policy.error(format!("`{name}` is not a policy")).fix(fix));
+                }
+            }
+            policies.push(name.to_owned());
+        }
+        if policies.is_empty() {
+            return Err(named.error("there is no policy").fix("name one, such as \"shelf-life\""));
+        }
+        if !is_custom {
+            field.only(&known)?;
+        }
+        let mut params = Map::new();
+        for (name, value) in field.members()?.into_iter().filter(|(name, _)| *name != "policy") {
+            let checked = match name {
+                _ if crate::secrets::is_credential(name) => Err(
+                    "parameters are stored; let the policy read its secret from the environment",
+                ),
+                _ if !known.contains(&name) => Ok(()),
+                "maxAge" => parse_age(value.value).map(drop),
+                "time" => parse_time(value.value).map(drop),
+                "versionUrl" => parse_version_urls(value.value, plan).map(drop),
+                _ => serde_json_path::JsonPath::parse(value.str()?)
+                    .map(drop)
+                    .map_err(|_| "write a JSONPath such as \"$.index.version\""),
+            };
+            checked.map_err(|fix| value.error("this cannot be used").fix(fix))?;
+            params.insert(name.to_owned(), value.value.clone());
+        }
+        Ok(Self { policies, params })
+    }
+}
+
+impl Plan {
+    /// The origins that the job calls for any purpose.
+    pub fn called_origins(&self) -> Vec<String> {
+        let urls = self.freshness.as_ref().and_then(|it| it.params.get("versionUrl"));
+        let urls = urls.and_then(|urls| parse_version_urls(urls, self).ok()).unwrap_or_default();
+        let of_versions = urls.into_iter().map(|url| url.origin().ascii_serialization());
+        self.origins().into_iter().chain(of_versions).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_may_be_a_day_or_have_an_offset() {
+        let time = |text: &str| parse_time(&text.into()).ok();
+        let midnight = Some(SystemTime::UNIX_EPOCH + Duration::from_secs(86_400));
+        for text in [
+            "1970-01-02",
+            "1970-01-02 00:00:00",
+            "1970-01-02T01:30:00+01:30",
+            "1970-01-01T22:00:00.0-02:00",
+        ] {
+            assert_eq!(time(text), midnight, "{text}");
+        }
+        assert_eq!(
+            [time("yesterday"), time("1970-01-02T00:00:00+1"), time("ééééééééééé")],
+            [None; 3]
+        );
+    }
+}

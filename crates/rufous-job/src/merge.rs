@@ -1,0 +1,97 @@
+//! Which of a federated job's sources an element asks, and how their rankings are merged.
+
+use rufous_metrics::fusion::{Fusion, Method, Normalisation};
+use serde::{Deserialize, Serialize};
+
+use crate::{Element, Grid, Plan};
+
+/// A value that the job fixes, or that follows from an element's setting or query.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Varying<T> {
+    Fixed(T),
+    /// In the order of `Grid::all_values`.
+    ByAxis(usize, Vec<T>),
+    ByQuery(Vec<T>),
+}
+
+impl<T> Varying<T> {
+    pub fn get(&self, grid: &Grid, element: Element) -> &T {
+        match self {
+            Self::Fixed(value) => value,
+            Self::ByAxis(_, values) if element.setting == grid.points() => {
+                &values[values.len() - 1]
+            }
+            Self::ByAxis(axis, values) => &values[grid.position(element.setting, *axis)],
+            Self::ByQuery(values) => &values[element.query as usize],
+        }
+    }
+
+    pub fn all(&self) -> &[T] {
+        match self {
+            Self::Fixed(value) => std::slice::from_ref(value),
+            Self::ByAxis(_, values) | Self::ByQuery(values) => values,
+        }
+    }
+
+    pub(crate) fn all_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Fixed(value) => std::slice::from_mut(value),
+            Self::ByAxis(_, values) | Self::ByQuery(values) => values,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    pub method: Varying<Method>,
+    pub normalisation: Varying<Normalisation>,
+    pub k: Varying<f64>,
+    /// One for each source.
+    pub weights: Vec<Varying<f64>>,
+    pub reference: Varying<usize>,
+    /// An element asks the sources that all of these name.
+    pub choices: Vec<Varying<Vec<usize>>>,
+    /// Whether a source that fails is left out. Otherwise its element fails.
+    pub leaves_out: bool,
+    /// How many of the merged hits are kept.
+    pub size: usize,
+}
+
+impl Merge {
+    /// `answered` are the sources whose lists are merged, in order.
+    pub fn fusion(&self, grid: &Grid, element: Element, answered: &[usize]) -> Fusion {
+        let reference = self.reference.get(grid, element);
+        Fusion {
+            method: *self.method.get(grid, element),
+            normalisation: *self.normalisation.get(grid, element),
+            k: *self.k.get(grid, element),
+            reference: answered.iter().position(|source| source == reference),
+        }
+    }
+
+    pub fn uses_scores(&self) -> bool {
+        self.method.all().iter().any(|method| method.uses_scores())
+    }
+
+    /// Whether a query asks a source under any setting.
+    pub(crate) fn may_ask(&self, source: usize, query: u32) -> bool {
+        self.choices.iter().all(|choice| match choice {
+            Varying::ByQuery(chosen) => chosen[query as usize].contains(&source),
+            other => other.all().iter().any(|chosen| chosen.contains(&source)),
+        })
+    }
+}
+
+impl Plan {
+    /// The sources that an element asks, in order.
+    pub fn sources_of(&self, element: Element) -> impl Iterator<Item = usize> {
+        let choices = self.merge.as_ref().map_or(&[][..], |merge| &merge.choices);
+        (0..self.sources.len()).filter(move |source| {
+            choices.iter().all(|choice| choice.get(&self.grid, element).contains(source))
+        })
+    }
+
+    pub fn leaves_sources_out(&self) -> bool {
+        self.merge.as_ref().is_some_and(|merge| merge.leaves_out)
+    }
+}

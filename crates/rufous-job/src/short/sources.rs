@@ -1,0 +1,169 @@
+//! `sources`: the services of a federated job, written in it or listed in a file.
+
+use serde_json::{Map, Value, json};
+
+use super::placeholders::Names;
+use super::request::Depth;
+use super::service;
+use crate::field::Field;
+use crate::loader::Loader;
+use crate::response::Engine;
+use crate::source_list::{ListedSource, read_sources};
+use crate::{InputError, Service, suggest};
+
+const MAX_SOURCES: usize = 500;
+/// A source that has one field of a group takes none of the group from the job.
+const GROUPS: [&[&str]; 2] =
+    [&["client", "engine", "idField", "ids", "scores"], &["params", "body", "form", "method"]];
+
+/// The job's own request fields stand in for those that a source lacks.
+pub(super) fn read(
+    root: &Field,
+    field: &Field,
+    depth: Depth,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Vec<Service>, InputError> {
+    let mut described = match field.value.is_string() {
+        true => listed(root, field, loader)?,
+        false => written(root, field)?,
+    };
+    if !(1..=MAX_SOURCES).contains(&described.len()) {
+        let problem = format!("there are {} sources", described.len());
+        return Err(field.error(problem).fix(format!("name from 1 to {MAX_SOURCES}")));
+    }
+    let connections = connections(&described, &loader.options.connections)?;
+    let mut sources: Vec<Service> = Vec::new();
+    for (source, connections) in described.iter_mut().zip(connections) {
+        let fields = Value::Object(std::mem::take(&mut source.fields));
+        let place = source.place.with_value(&fields);
+        let name = source.name.clone();
+        let read = if sources.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
+            Err(place.error(format!("`{name}` names two sources")).fix("rename one of them"))
+        } else if name.trim().is_empty() {
+            Err(place.error("a source has no name").fix("give it one"))
+        } else {
+            service::read(&place, &connections, depth, names, loader)
+        };
+        sources.push(Service { name, ..read.map_err(|error| source.locate(error, field))? });
+    }
+    Ok(sources)
+}
+
+struct Described<'a> {
+    name: String,
+    fields: Map<String, Value>,
+    place: Field<'a>,
+    /// Its line, where a file lists it.
+    line: Option<usize>,
+}
+
+impl Described<'_> {
+    fn locate(&self, error: InputError, sources: &Field) -> InputError {
+        let (Some(line), Some(file)) = (self.line, sources.value.as_str()) else { return error };
+        let inherited = error.field().and_then(|path| path.strip_prefix("sources."));
+        let problem = match inherited.filter(|path| *path != "url") {
+            Some(path) => format!("with the job's `{path}`: {}", error.problem),
+            None => error.problem.clone(),
+        };
+        InputError { file: file.to_owned(), problem, ..error }.at_line(line)
+    }
+}
+
+fn with_defaults(mut own: Map<String, Value>, root: &Field) -> Map<String, Value> {
+    let is_settled = |name: &str| {
+        let mut group = GROUPS.iter().filter(|group| group.contains(&name)).copied().flatten();
+        own.contains_key(name) || group.any(|other| own.contains_key(*other))
+    };
+    let open = service::FIELDS.iter().filter(|name| !is_settled(name));
+    let defaults: Vec<_> =
+        open.filter_map(|name| Some(((*name).to_owned(), root.value.get(name)?.clone()))).collect();
+    own.extend(defaults);
+    own
+}
+
+fn written<'a>(root: &Field, field: &Field<'a>) -> Result<Vec<Described<'a>>, InputError> {
+    let known = [&service::FIELDS[..], &["client", "timeout"]].concat();
+    let describe = |(name, place): (&str, Field<'a>)| {
+        place.only(&known)?;
+        let own = place.value.as_object().cloned().unwrap_or_default();
+        Ok(Described { name: name.to_owned(), fields: with_defaults(own, root), place, line: None })
+    };
+    field.members()?.into_iter().map(describe).collect()
+}
+
+fn listed<'a>(
+    root: &Field,
+    field: &Field<'a>,
+    loader: &mut Loader,
+) -> Result<Vec<Described<'a>>, InputError> {
+    let file = field.str()?;
+    let list = read_sources(file, &loader.read(field)?)?;
+    let describe = |ListedSource { url, class, name, line }| {
+        let engine = Engine::of_class(&class);
+        let mut own = Map::from_iter([("url".to_owned(), Value::from(url.as_str()))]);
+        match engine {
+            Some(engine) => {
+                own.insert("engine".to_owned(), engine.name().into());
+                own.extend(root.value.get("idField").map(|it| ("idField".to_owned(), it.clone())));
+            }
+            None => {
+                loader.warnings.push(format!(
+                    "{file}, line {line}: `{class}` is no preset, so a program has to register a client of that name; for a preset, {}",
+                    suggest(&class, Engine::NAMES)
+                ));
+                own.insert("client".to_owned(), class.into());
+            }
+        }
+        let mut fields = with_defaults(own, root);
+        let has_request = url.contains("{{") || GROUPS[1].iter().any(|it| fields.contains_key(*it));
+        if let Some(engine) = engine.filter(|_| !has_request) {
+            fields.insert("params".to_owned(), plain_search(engine));
+        }
+        Described { name, fields, place: field.clone(), line: Some(line) }
+    };
+    Ok(list.into_iter().map(describe).collect())
+}
+
+/// The parameters with which an engine searches for the query and reports scores.
+fn plain_search(engine: Engine) -> Value {
+    match engine {
+        Engine::Solr => json!({ "q": "{{query|lucene}}", "fl": "*,score" }),
+        Engine::Elasticsearch | Engine::OpenSearch => json!({ "q": "{{query|lucene}}" }),
+        Engine::Vespa => json!({ "query": "{{query}}" }),
+        Engine::Meilisearch => json!({ "q": "{{query}}", "showRankingScore": true }),
+        Engine::Typesense => json!({ "q": "{{query}}" }),
+    }
+}
+
+/// For each source, the URLs that replace its hosts: `NAME=URL`, or a bare one for sources on one host.
+fn connections(sources: &[Described], given: &[String]) -> Result<Vec<Vec<String>>, InputError> {
+    let names: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
+    let origin = |source: &Described| {
+        let url = source.fields.get("url").map(|url| url.get(0).unwrap_or(url));
+        url.and_then(Value::as_str).map(|url| crate::address::split_origin(url).0.to_owned())
+    };
+    let mut connections = vec![Vec::new(); sources.len()];
+    for connection in given {
+        match connection.split_once('=').filter(|(name, _)| !name.contains("://")) {
+            Some((name, url)) => {
+                let at = names.iter().position(|other| *other == name).ok_or_else(|| {
+                    InputError::new("--connection", format!("`{name}` is not a source"))
+                        .fix(suggest(name, &names))
+                })?;
+                connections[at].push(url.to_owned());
+            }
+            None if sources.iter().all(|source| origin(source) == origin(&sources[0])) => {
+                connections.iter_mut().for_each(|own| own.push(connection.clone()))
+            }
+            None => {
+                return Err(InputError::new(
+                    "--connection",
+                    "the job's sources have several hosts",
+                )
+                .fix(format!("say which one it replaces: --connection {}=URL", names[0])));
+            }
+        }
+    }
+    Ok(connections)
+}
