@@ -63,8 +63,33 @@ def load_meilisearch(base, corpus, server_pid):
         sys.exit(f"indexing failed: {task['error']}")
 
 
+def load_groonga(base, corpus, server_pid):
+    wait_for(f"{base}/d/status", lambda answer: answer[0][0] == 0, server_pid)
+    fields = ["title", "text", "author"]
+    for command in [
+        "table_create?name=Docs&flags=TABLE_HASH_KEY&key_type=ShortText",
+        *(f"column_create?table=Docs&name={name}&type=Text" for name in fields),
+        "table_create?name=Terms&flags=TABLE_PAT_KEY&key_type=ShortText"
+        "&default_tokenizer=TokenBigram&normalizer=NormalizerAuto",
+        "column_create?table=Terms&name=ix&type=Docs&source=title,text,author"
+        "&flags=COLUMN_INDEX|WITH_POSITION|WITH_SECTION",
+    ]:
+        call("GET", f"{base}/d/{command}")
+    records = [
+        {"_key": document["_id"]} | {name: document[name] for name in fields}
+        for document in map(json.loads, corpus.splitlines())
+    ]
+    _, loaded = call("POST", f"{base}/d/load?table=Docs", json.dumps(records).encode())
+    if loaded != len(records):
+        sys.exit("some documents were refused")
+
+
 def main():
-    loaders = {"opensearch": load_opensearch, "meilisearch": load_meilisearch}
+    loaders = {
+        "opensearch": load_opensearch,
+        "meilisearch": load_meilisearch,
+        "groonga": load_groonga,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", choices=loaders)
     parser.add_argument("url")

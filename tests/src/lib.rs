@@ -26,7 +26,7 @@ pub use relay::Relay;
 pub use result_file::{result_files, result_rows};
 pub use server::{Answer, Server};
 pub use service::{Reply, Request, Service};
-pub use shop::{ranked, undisturbed};
+pub use shop::{ranked, scored, undisturbed};
 
 /// The `rufous` binary that `cargo test --workspace` built.
 pub fn rufous() -> Command {

@@ -6,15 +6,28 @@ use serde_json::{Value, json};
 
 use crate::{Folder, Reply, Request};
 
-/// Ten of twenty documents, in an order that depends on every parameter.
-pub fn ranked(request: &Request) -> Reply {
-    let mut ids: Vec<_> = (0..20).map(|number| format!("d{number}")).collect();
-    ids.sort_by_cached_key(|id| {
+/// Ten of twenty documents with their hashes, in an order that depends on every parameter.
+fn top_ten(request: &Request) -> Vec<(u64, String)> {
+    let hashed = |id: String| {
         let mut hasher = DefaultHasher::new();
-        (&request.params, id).hash(&mut hasher);
-        hasher.finish()
-    });
-    Reply::solr(ids.into_iter().take(10))
+        (&request.params, &id).hash(&mut hasher);
+        (hasher.finish(), id)
+    };
+    let mut hits: Vec<_> = (0..20).map(|number| hashed(format!("d{number}"))).collect();
+    hits.sort();
+    hits.truncate(10);
+    hits
+}
+
+pub fn ranked(request: &Request) -> Reply {
+    Reply::solr(top_ten(request).into_iter().map(|(_, id)| id))
+}
+
+/// Like `ranked`, with scores that fall from 3 to below 0.
+pub fn scored(request: &Request) -> Reply {
+    let hit = |(hash, id)| json!({ "id": id, "score": 3.0 - 9.0 * hash as f64 / u64::MAX as f64 });
+    let docs: Vec<_> = top_ten(request).into_iter().map(hit).collect();
+    Reply::json(json!({ "response": { "docs": docs } }))
 }
 
 impl Folder {
@@ -43,6 +56,18 @@ impl Folder {
         job.as_object_mut().unwrap().retain(|_, value| !value.is_null());
         folder.write("job.json", job.to_string());
         folder
+    }
+
+    /// Like `with_job`, with the sources `a` and `b` on one service, between which `w` shifts the weight.
+    pub fn with_sources(url: &str, queries: usize, settings: usize, fields: Value) -> Self {
+        let source = |name: &str| json!({ "params": { "q": "{{query}}", "source": name } });
+        let mut federated = json!({
+            "params": null,
+            "sources": { "a": source("a"), "b": source("b") },
+            "merge": { "weights": { "a": "{{w}}", "b": 2.5 } },
+        });
+        federated.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        Self::with_job(url, queries, settings, federated)
     }
 
     /// `rufous run job.json --out out --json`, and more arguments.

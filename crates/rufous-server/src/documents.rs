@@ -25,7 +25,7 @@ mod tests {
     use serde_json::{Value, json};
 
     /// The words that the loader offers when `field` holds `value`, which is like none of them.
-    fn offered(field: &str, value: Value) -> BTreeSet<String> {
+    fn offered(field: &str, mut value: Value) -> BTreeSet<String> {
         let mut job = json!({
             "jobName": "a",
             "url": "http://127.0.0.1:1/{{query}}",
@@ -33,6 +33,16 @@ mod tests {
             "judgements": "qrels",
             "metrics": "RR",
         });
+        match field {
+            "merge" => job["sources"] = json!({ "a": {} }),
+            "freshness" => value.as_object_mut().unwrap().extend([
+                ("policy".into(), json!(["shelf-life", "newer-than", "index-version"])),
+                ("maxAge".into(), json!("1h")),
+                ("time".into(), json!("2026-01-01")),
+                ("versionUrl".into(), json!("/")),
+            ]),
+            _ => {}
+        }
         job[field] = value;
         let files =
             Bundle { files: [("qrels".into(), "q 0 d 1".into())].into(), ..Bundle::default() };
@@ -57,6 +67,8 @@ mod tests {
                 assert_eq!(words, offered(name, json!("~")), "{name}");
             }
         }
+        let source = &schema["properties"]["sources"]["additionalProperties"];
+        assert_eq!(fields(source), offered("sources", json!({ "a": { "~": 1 } })));
         let ranges = &schema["properties"]["grid"]["additionalProperties"]["then"]["anyOf"];
         for (at, scale) in ["linear", "log"].into_iter().enumerate() {
             assert_eq!(

@@ -27,7 +27,7 @@ pub(crate) struct Intake {
 /// To be kept for as long as the body, or what was made of it, takes memory.
 pub(crate) type Turn = OwnedSemaphorePermit;
 
-fn too_many(problem: String) -> ApiError {
+pub(crate) fn too_many(problem: String) -> ApiError {
     ApiError::new(StatusCode::TOO_MANY_REQUESTS, problem).fix("send this one when one has ended")
 }
 

@@ -16,6 +16,7 @@ mod params;
 mod policy;
 mod prometheus;
 mod results;
+mod search;
 mod serve;
 mod server;
 mod submission;

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rufous_actors::JobId;
 use rufous_actors::messages::Submit;
-use rufous_job::{Bundle, InputError, Job, LoadOptions, line_of_field};
+use rufous_job::{Bundle, InputError, Job, LoadOptions, Plan, line_of_field};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -54,6 +54,18 @@ impl Submission {
 
     /// The checked job. The files and variables are used up.
     pub(crate) fn load(&mut self, policy: &Policy) -> Result<Job, ApiError> {
+        self.read(policy, |text, files, options| {
+            let job = Job::load(THE_JOB, text.as_bytes(), files, options)?;
+            check_origins(&job.plan, text, policy, options).map(|()| job)
+        })
+    }
+
+    /// Gives `load` the job's text, and what it may read.
+    pub(crate) fn read<T>(
+        &mut self,
+        policy: &Policy,
+        load: impl FnOnce(&str, &SubmittedFiles, &LoadOptions) -> Result<T, InputError>,
+    ) -> Result<T, ApiError> {
         let mut sent = Bundle { files: BTreeMap::new(), variables: take(&mut self.variables) };
         for (path, text) in take(&mut self.files) {
             let bytes = BASE64_STANDARD.decode(text).map_err(|error| {
@@ -73,9 +85,9 @@ impl Submission {
         let files = SubmittedFiles { sent, policy };
         match &self.job {
             Value::String(text) => {
-                load_job(text, &files, &options).map_err(|error| ApiError::in_text(error, text))
+                load(text, &files, &options).map_err(|error| ApiError::in_text(error, text))
             }
-            Value::Object(_) => Ok(load_job(&self.job.to_string(), &files, &options)?),
+            Value::Object(_) => Ok(load(&self.job.to_string(), &files, &options)?),
             _ => Err(ApiError::new(StatusCode::BAD_REQUEST, "the body has no job")
                 .field("job")
                 .fix("send the job file's text, or the job as an object, under `job`")),
@@ -92,11 +104,21 @@ impl Submission {
     }
 }
 
-fn load_job(text: &str, files: &SubmittedFiles, options: &LoadOptions) -> Result<Job, InputError> {
-    let job = Job::load(THE_JOB, text.as_bytes(), files, options)?;
-    let Some(origin) = files.policy.forbidden_origin(&job.plan) else { return Ok(job) };
-    let is_short = options.connections.is_empty() && line_of_field(text, "url").is_some();
+pub(crate) fn check_origins(
+    plan: &Plan,
+    text: &str,
+    policy: &Policy,
+    options: &LoadOptions,
+) -> Result<(), InputError> {
+    let Some(origin) = policy.forbidden_origin(plan) else { return Ok(()) };
+    let field = match () {
+        () if !plan.origins().contains(&origin) => "freshness",
+        () if !options.connections.is_empty() => "connections",
+        () if plan.merge.is_some() => "sources",
+        () if line_of_field(text, "url").is_some() => "url",
+        () => "connections",
+    };
     Err(InputError::new(THE_JOB, format!("this server does not let jobs call {origin}"))
-        .at(if is_short { "field `url`" } else { "field `connections`" })
+        .at(format!("field `{field}`"))
         .fix("its operator can add it with --allow-host"))
 }

@@ -30,7 +30,8 @@ pub use rufous_actors::{
 };
 pub use rufous_analysis::{
     AxisEffect, ConnectionLatency, CustomMetric, Gain, Hits, Leaderboard, Percentiles, ResultRow,
-    SearchSummary, SettingLatency, Standing, Timings, Verdict,
+    SearchSummary, SettingLatency, SourceResult, SourceStanding, Standing, Timings, Verdict,
 };
+pub use rufous_client::{SourceCall, SourceHit};
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};

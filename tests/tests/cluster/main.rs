@@ -5,6 +5,7 @@ mod access;
 mod api;
 mod console;
 mod faults;
+mod federated;
 mod kolibri;
 mod operations;
 mod search;

@@ -7,6 +7,7 @@ mod cluster;
 mod console;
 mod cranfield;
 mod demo_service;
+mod fusion;
 mod kolibri;
 mod meilisearch;
 mod opensearch;

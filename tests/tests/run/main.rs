@@ -3,6 +3,7 @@
 mod bad_input;
 mod drift;
 mod faults;
+mod federated;
 mod limits;
 mod panics;
 mod preflight;

@@ -105,7 +105,7 @@ impl State {
                 .any(|warning| warning.starts_with(&start))
             {
                 self.unwritten.push(Record::Warning(format!(
-                    "{start}, and the other connections carried on: {why}"
+                    "{start}, and the job carried on without it: {why}"
                 )));
             }
         }

@@ -46,6 +46,7 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
     let requests = view::count(checked.requests, "request", "requests");
     write!(out, "{} is valid: {queries} × {settings}", checked.name)?;
     match &checked.search {
+        _ if checked.shares_requests => writeln!(out, ", with at most {requests}")?,
         Some(search) => writeln!(
             out,
             ", searched with at most {requests} ({} of the grid's)\n{} of the queries steer, and {} are held out",
@@ -55,7 +56,6 @@ fn print(checked: &Checked, out: &mut impl Write) -> std::io::Result<()> {
             search.steering_queries,
             search.held_out_queries
         )?,
-        None if checked.shares_requests => writeln!(out, ", with at most {requests}")?,
         None if checked.requests > checked.elements => {
             writeln!(out, " and the drift check = {requests}")?
         }
