@@ -78,3 +78,18 @@ fn the_engine_names_a_bad_line_and_a_taken_address() {
     let address = taken.local_addr().unwrap().to_string();
     folder.run(&["engine", "--listen", &address]).expect(2).says("cannot listen");
 }
+
+#[test]
+fn the_federated_example_beats_each_of_its_sources() {
+    let (folder, service) = (Folder::default(), DemoService::start());
+    folder.run(&["demo"]).expect(0);
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/federated.hjson");
+    let places =
+        ["--map-path", "/data/catalogue=rufous-demo/catalogue", "--connection", service.url()];
+    let report = folder.run(&[&["run", example, "--json"], &places[..]].concat()).expect(0).json();
+    assert_eq!([&report["scored"], &report["requests"]], [8400, 400]);
+    let board = &report["leaderboard"];
+    for source in board["sources"].as_array().unwrap() {
+        assert!(source["value"].as_f64() < board["best"]["value"].as_f64(), "{board:#}");
+    }
+}

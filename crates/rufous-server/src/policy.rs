@@ -34,7 +34,9 @@ impl Policy {
 
     /// An origin of the plan that jobs may not call. Redirects never leave an origin.
     pub(crate) fn forbidden_origin(&self, plan: &Plan) -> Option<String> {
-        plan.called_origins().into_iter().find(|origin| !self.hosts.is_empty() && !self.allows(origin))
+        plan.called_origins()
+            .into_iter()
+            .find(|origin| !self.hosts.is_empty() && !self.allows(origin))
     }
 
     fn allows(&self, origin: &str) -> bool {

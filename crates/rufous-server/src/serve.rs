@@ -13,7 +13,8 @@ use crate::access::{self, Access};
 use crate::error;
 use crate::server::Server;
 use crate::{
-    Policy, console, documents, export, files, jobs, kolibri, operations, results, search, templates,
+    Policy, console, documents, export, files, jobs, kolibri, operations, results, search,
+    templates,
 };
 
 /// Without a `token`, whoever reaches the listener may use the API.

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 #[test]
 fn three_workers_send_each_request_once_and_lose_nothing_when_one_dies() {
-    let job =
-        |service: &Service| Folder::with_sources(&service.url(), 60, 30, json!({ "batchSize": 12 }));
+    let job = |service: &Service| {
+        Folder::with_sources(&service.url(), 60, 30, json!({ "batchSize": 12 }))
+    };
     let calm = Service::start(scored);
     let expected = job(&calm);
     Cluster::start(&expected, 3).submit().finish().expect(0);
@@ -29,7 +30,8 @@ fn three_workers_send_each_request_once_and_lose_nothing_when_one_dies() {
 
 fn search(service: &Service, sources: Value) -> Value {
     let params = json!({ "q": "{{query}}" });
-    let job = json!({ "url": service.url(), "engine": "solr", "params": params, "sources": sources });
+    let job =
+        json!({ "url": service.url(), "engine": "solr", "params": params, "sources": sources });
     json!({ "job": job, "query": "red & \"blue\"" })
 }
 
@@ -54,7 +56,8 @@ fn the_route_has_all_sources_in_flight_together_and_a_hung_one_only_times_out() 
         "c": { "url": at("c") },
     });
     let folder = Folder::default();
-    let found = serve(&folder, &[]).call("POST /api/v1/search", search(&service, sources)).json(200);
+    let found =
+        serve(&folder, &[]).call("POST /api/v1/search", search(&service, sources)).json(200);
 
     let ids: Vec<_> = found["merged"].as_array().unwrap().iter().map(|hit| &hit["id"]).collect();
     assert_eq!(ids, ["d1", "a", "b", "c"]);
@@ -67,9 +70,11 @@ fn the_route_has_all_sources_in_flight_together_and_a_hung_one_only_times_out() 
 
 #[test]
 fn the_route_takes_values_for_axes_and_keeps_to_the_allowed_hosts() {
-    let (service, other, folder) = (Service::start(scored), Service::start(scored), Folder::default());
+    let (service, other, folder) =
+        (Service::start(scored), Service::start(scored), Folder::default());
     let server = serve(&folder, &["--allow-host", &format!("127.0.0.1:{}", service.port())]);
-    let mut body = search(&service, json!({ "a": { "params": { "q": "{{query}}", "w": "{{w}}" } } }));
+    let mut body =
+        search(&service, json!({ "a": { "params": { "q": "{{query}}", "w": "{{w}}" } } }));
     body["job"]["grid"] = json!({ "w": [1, 2] });
     body["params"] = json!({ "w": 7 });
     assert_eq!(server.call("POST /api/v1/search", &body).json(200)["params"]["w"], "7");

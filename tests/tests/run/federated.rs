@@ -122,10 +122,12 @@ fn a_source_that_hangs_or_is_down_does_not_stop_a_job_that_leaves_it_out() {
         "retries": 0,
     });
     let folder = Folder::with_sources(&service.url(), 20, 1, fields);
-    folder.run_job(&[]).expect(1).says("source down");
-    let report = folder.run_job(&["--no-preflight"]).expect(0).json();
+    let report = folder.run_job(&[]).expect(0).says("`down` answered none of its first").json();
     let sources = &report["leaderboard"]["sources"];
-    assert_eq!((&report["scored"], &sources[1]["failures"]), (&json!(20), &json!({ "TIMEOUT": 1 })));
+    assert_eq!(
+        (&report["scored"], &sources[1]["failures"]),
+        (&json!(20), &json!({ "TIMEOUT": 1 }))
+    );
     assert_eq!(sources[2]["failures"].as_object().unwrap().values().collect::<Vec<_>>(), [20]);
 }
 
@@ -158,7 +160,10 @@ fn mistakes_name_their_field_before_any_request() {
         (json!({ "merge": { "weights": { "c": "{{w}}" } } }), "`c` is not a source"),
         (json!({ "merge": { "method": "combsun" }, "grid": null }), "did you mean `combsum`"),
         (json!({ "merge": { "method": "combsum", "k": "{{w}}" } }), "does not read this"),
-        (json!({ "merge": { "weights": { "a": "1 - {{w}}" } } }), "`2` is not a number from 0 to 1"),
+        (
+            json!({ "merge": { "weights": { "a": "1 - {{w}}" } } }),
+            "`2` is not a number from 0 to 1",
+        ),
         (json!({ "sources": { "a": { "uri": "x" } } }), "sources.a.uri"),
         (json!({ "sources": null, "params": { "q": "{{query}}" } }), "field `merge`"),
     ] {
