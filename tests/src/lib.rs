@@ -5,6 +5,7 @@ mod demo_service;
 mod folder;
 mod gate;
 mod hill;
+pub mod pipeline;
 mod probe;
 mod relay;
 mod result_file;

@@ -98,7 +98,7 @@ pub(crate) fn write_records(
 }
 
 /// The query, its id, the axes, the metrics and the failure. SQL ignores case, so they differ by more.
-fn column_names(plan: &Plan) -> Vec<String> {
+pub fn column_names(plan: &Plan) -> Vec<String> {
     let mut taken = HashSet::from(["query", "queryid", "failure"].map(str::to_owned));
     let mut unique = |prefix: &str, name: &str| {
         let mut name = name.to_owned();

@@ -51,6 +51,10 @@ impl<'a> Recorder<'a> {
 }
 
 impl Files for Recorder<'_> {
+    fn advice(&self) -> &'static str {
+        self.files.advice()
+    }
+
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let bytes = self.files.read(path)?;
         self.bundle.borrow_mut().files.insert(path.to_owned(), bytes.clone());

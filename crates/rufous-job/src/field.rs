@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::{InputError, suggest};
 
 #[derive(Debug, Clone)]
-pub(crate) struct Field<'a> {
+pub struct Field<'a> {
     file: &'a str,
     path: String,
     pub value: &'a Value,
@@ -34,7 +34,7 @@ impl<'a> Field<'a> {
         self.error(format!("found {found}")).fix(format!("write {wanted}"))
     }
 
-    fn member(&self, name: &str, value: &'a Value) -> Self {
+    pub fn member(&self, name: &str, value: &'a Value) -> Self {
         let dot = if self.path.is_empty() { "" } else { "." };
         Self { file: self.file, path: format!("{}{dot}{name}", self.path), value }
     }

@@ -15,7 +15,7 @@ pub trait Files {
 
     /// What to do about a file that cannot be read.
     fn advice(&self) -> &'static str {
-        "paths start at the job file's folder; --map-path FROM=TO reads them from elsewhere"
+        "a path starts at the folder of the file that names it; --map-path FROM=TO reads them from elsewhere"
     }
 }
 

@@ -72,7 +72,7 @@ impl ApiError {
     fn rejected(status: StatusCode, text: String) -> Self {
         match status {
             StatusCode::PAYLOAD_TOO_LARGE => Self::new(status, "the body is too large").fix(
-                "send at most 512 MiB to /api/v1/jobs and /api/v1/check, and 16 MiB to other routes",
+                "send at most 512 MiB to /api/v1/jobs, /api/v1/check and /api/v1/pipelines, and 16 MiB to other routes",
             ),
             StatusCode::METHOD_NOT_ALLOWED => Self::new(status, "this route takes another method")
                 .fix("use one that the Allow header names"),

@@ -11,6 +11,7 @@ use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
 use crate::error::ApiError;
 
+pub(crate) const MAX_SUBMISSION_BYTES: usize = 512 << 20;
 const BODIES_AT_ONCE: usize = 4;
 const MAX_WAITING: usize = 100;
 const MAX_RUNNING_JOBS: usize = 100;

@@ -15,10 +15,9 @@ use serde_json::{Value, json};
 
 use crate::Submission;
 use crate::error::{Answer, ApiError};
-use crate::intake::Turn;
+use crate::intake::{MAX_SUBMISSION_BYTES, Turn};
 use crate::server::{Server, blocking};
 
-const MAX_SUBMISSION_BYTES: usize = 512 << 20;
 /// A probe keeps other submissions waiting.
 const LONGEST_PROBE: Duration = Duration::from_secs(30);
 

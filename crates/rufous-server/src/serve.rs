@@ -13,8 +13,8 @@ use crate::access::{self, Access};
 use crate::error;
 use crate::server::Server;
 use crate::{
-    Policy, console, documents, export, files, jobs, kolibri, operations, results, search,
-    templates,
+    Policy, console, documents, export, files, jobs, kolibri, operations, pipelines, results,
+    search, templates,
 };
 
 /// Without a `token`, whoever reaches the listener may use the API.
@@ -32,6 +32,7 @@ pub async fn serve(
     let routes = Router::new()
         .merge(jobs::routes())
         .merge(search::routes())
+        .merge(pipelines::routes())
         .merge(export::routes())
         .merge(templates::routes())
         .merge(results::routes())

@@ -12,6 +12,7 @@ use crate::error::ApiError;
 use crate::export::EXPORTS_AT_ONCE;
 use crate::history::History;
 use crate::intake::{Intake, Turn};
+use crate::pipelines::Register;
 
 pub(crate) struct Server {
     pub node: Node,
@@ -19,6 +20,7 @@ pub(crate) struct Server {
     pub intake: Intake,
     pub exports: Arc<Semaphore>,
     pub runs: History,
+    pub pipelines: Arc<Register>,
     /// Two executions at once could lose each other's entry in a folder's manifest.
     pub executing: Mutex<()>,
 }
@@ -29,6 +31,7 @@ impl Server {
             intake: Intake::new(node.clone()),
             exports: Arc::new(Semaphore::new(EXPORTS_AT_ONCE)),
             runs: History::new(node.clone()),
+            pipelines: Arc::new(Register::new(node.store().clone())),
             executing: Mutex::default(),
             node,
             policy,

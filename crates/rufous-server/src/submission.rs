@@ -39,11 +39,7 @@ impl Submission {
     pub fn new(job: &str, bundle: Bundle, options: LoadOptions) -> Self {
         Self {
             job: job.into(),
-            files: bundle
-                .files
-                .into_iter()
-                .map(|(path, bytes)| (path, BASE64_STANDARD.encode(bytes)))
-                .collect(),
+            files: encode_files(bundle.files),
             variables: bundle.variables,
             connections: options.connections,
             kolibri_formulas: options.kolibri_formulas,
@@ -66,16 +62,8 @@ impl Submission {
         policy: &Policy,
         load: impl FnOnce(&str, &SubmittedFiles, &LoadOptions) -> Result<T, InputError>,
     ) -> Result<T, ApiError> {
-        let mut sent = Bundle { files: BTreeMap::new(), variables: take(&mut self.variables) };
-        for (path, text) in take(&mut self.files) {
-            let bytes = BASE64_STANDARD.decode(text).map_err(|error| {
-                ApiError::from(
-                    InputError::new(&path, error.to_string()).fix("send each file in base64"),
-                )
-                .field("files")
-            })?;
-            sent.files.insert(path, bytes);
-        }
+        let files = decode_files(take(&mut self.files))?;
+        let sent = Bundle { files, variables: take(&mut self.variables) };
         let options = LoadOptions {
             connections: take(&mut self.connections),
             kolibri_formulas: self.kolibri_formulas,
@@ -118,7 +106,31 @@ pub(crate) fn check_origins(
         () if line_of_field(text, "url").is_some() => "url",
         () => "connections",
     };
-    Err(InputError::new(THE_JOB, format!("this server does not let jobs call {origin}"))
-        .at(format!("field `{field}`"))
-        .fix("its operator can add it with --allow-host"))
+    Err(forbidden(&origin).at(format!("field `{field}`")))
+}
+
+pub(crate) fn refuse_forbidden_origin(policy: &Policy, plan: &Plan) -> Result<(), InputError> {
+    policy.forbidden_origin(plan).map_or(Ok(()), |origin| Err(forbidden(&origin)))
+}
+
+fn forbidden(origin: &str) -> InputError {
+    InputError::new(THE_JOB, format!("this server does not let jobs call {origin}"))
+        .fix("its operator can add it with --allow-host")
+}
+
+pub(crate) fn encode_files(files: BTreeMap<String, Vec<u8>>) -> BTreeMap<String, String> {
+    files.into_iter().map(|(path, bytes)| (path, BASE64_STANDARD.encode(bytes))).collect()
+}
+
+pub(crate) fn decode_files(
+    files: BTreeMap<String, String>,
+) -> Result<BTreeMap<String, Vec<u8>>, ApiError> {
+    let decode = |(path, text): (String, String)| match BASE64_STANDARD.decode(text) {
+        Ok(bytes) => Ok((path, bytes)),
+        Err(error) => {
+            let error = InputError::new(path, error.to_string()).fix("send each file in base64");
+            Err(ApiError::from(error).field("files"))
+        }
+    };
+    files.into_iter().map(decode).collect()
 }

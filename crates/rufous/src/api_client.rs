@@ -10,6 +10,9 @@ use crate::Failure;
 
 pub const TOKEN_VARIABLE: &str = "RUFOUS_API_TOKEN";
 
+/// How often a client asks about what it follows.
+pub const POLL: Duration = Duration::from_millis(200);
+
 pub struct ApiClient {
     http: reqwest::Client,
     server: Url,
@@ -64,14 +67,22 @@ impl ApiClient {
         .await
     }
 
-    fn request(&self, method: Method, path: &[&str]) -> reqwest::RequestBuilder {
+    pub async fn download(&self, path: &[&str]) -> Result<Vec<u8>, CallError> {
+        self.body(self.request(Method::GET, path)).await
+    }
+
+    pub fn url(&self, path: &[&str]) -> Url {
         let mut url = self.server.clone();
         url.path_segments_mut()
             .expect("an HTTP URL has a path")
             .pop_if_empty()
             .extend(["api", "v1"])
             .extend(path);
-        let request = self.http.request(method, url);
+        url
+    }
+
+    fn request(&self, method: Method, path: &[&str]) -> reqwest::RequestBuilder {
+        let request = self.http.request(method, self.url(path));
         std::env::var(TOKEN_VARIABLE)
             .into_iter()
             .fold(request, |request, token| request.bearer_auth(token.trim()))
@@ -81,6 +92,13 @@ impl ApiClient {
         &self,
         request: reqwest::RequestBuilder,
     ) -> Result<T, CallError> {
+        serde_json::from_slice(&self.body(request).await?).map_err(|_| {
+            let server = self.server.origin().ascii_serialization();
+            CallError::Refused(format!("{server} does not answer as a Rufous coordinator does"))
+        })
+    }
+
+    async fn body(&self, request: reqwest::RequestBuilder) -> Result<Vec<u8>, CallError> {
         let server = self.server.origin().ascii_serialization();
         let unreachable = |error: reqwest::Error| {
             let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
@@ -95,9 +113,7 @@ impl ApiClient {
         let response = request.send().await.map_err(unreachable)?;
         let (status, body) = (response.status(), response.bytes().await.map_err(unreachable)?);
         if status.is_success() {
-            return serde_json::from_slice(&body).map_err(|_| {
-                CallError::Refused(format!("{server} does not answer as a Rufous coordinator does"))
-            });
+            return Ok(body.into());
         }
         let body: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         let error = body["error"].as_str().map_or_else(|| status.to_string(), str::to_owned);

@@ -3,7 +3,9 @@
 use std::io;
 use std::process::ExitCode;
 
+use rufous::pipeline::PipelineError;
 use rufous_analysis::AnalysisError;
+use rufous_analysis::compare::ChoiceError;
 use rufous_job::InputError;
 use rufous_store::StoreError;
 
@@ -18,6 +20,9 @@ pub enum Failure {
     Failed(String),
     #[error("elements lost to errors: {0}; --retry-failed asks for them again")]
     ElementsLost(u64),
+    /// A pipeline ran to its end, but its jobs lost elements.
+    #[error("{0}")]
+    Incomplete(String),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }
@@ -34,7 +39,7 @@ impl Failure {
             }
             Self::Failed(_) | Self::Output(_) => ("error", 1),
             Self::Input(_) | Self::Usage(_) => ("error", 2),
-            Self::ElementsLost(_) => ("warning", 3),
+            Self::ElementsLost(_) | Self::Incomplete(_) => ("warning", 3),
         };
         if crate::logging::is_json() {
             tracing::error!("{self}");
@@ -73,5 +78,21 @@ impl From<rufous::Error> for Failure {
             }
             _ => Self::Failed(error.to_string()),
         }
+    }
+}
+
+impl From<ChoiceError> for Failure {
+    fn from(error: ChoiceError) -> Self {
+        match error {
+            ChoiceError::Refused(problem) => Self::Usage(problem),
+            ChoiceError::Analysis(error) => error.into(),
+        }
+    }
+}
+
+impl From<PipelineError> for Failure {
+    fn from(error: PipelineError) -> Self {
+        let problems = Vec::from_iter(error.problems.iter().map(ToString::to_string));
+        Self::Usage(problems.join("\nerror: "))
     }
 }

@@ -35,3 +35,25 @@ pub use rufous_analysis::{
 pub use rufous_client::{SourceCall, SourceHit};
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};
+
+/// Runs pipeline files in your program, with node types of your own.
+///
+/// ```no_run
+/// use rufous::pipeline::{Kind, NodeTypes, Pipeline, Task};
+///
+/// # async fn run(node: rufous::Node) -> Result<(), Box<dyn std::error::Error>> {
+/// let types = NodeTypes::default().with("square", |setup| {
+///     let (input, output) = (setup.input(&[Kind::Number])?, setup.gives_number("value"));
+///     Ok(Task::new(move |context| context.give_number(output, context.number(&input).powi(2))))
+/// });
+/// let report = Pipeline::from_file("nightly.hjson", &types)?.start(&node).end().await;
+/// println!("{}", report.status);
+/// # Ok(())
+/// # }
+/// ```
+pub mod pipeline {
+    pub use rufous_pipeline::{
+        Cell, Context, Dataset, Input, JobProgress, Kind, NodeTypes, Output, Pipeline,
+        PipelineError, PipelineReport, RunningPipeline, Setup, State, StepReport, Task, TaskError,
+    };
+}

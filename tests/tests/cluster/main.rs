@@ -8,5 +8,6 @@ mod faults;
 mod federated;
 mod kolibri;
 mod operations;
+mod pipelines;
 mod search;
 mod traffic;

@@ -6,6 +6,7 @@ mod faults;
 mod federated;
 mod limits;
 mod panics;
+mod pipeline;
 mod preflight;
 mod report;
 mod requests;

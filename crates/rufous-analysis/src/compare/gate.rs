@@ -2,16 +2,17 @@
 
 use std::str::FromStr;
 
+use rufous_job::Plan;
 use serde::Serialize;
 
 use super::pairs::TIE;
-use super::{Comparison, Summary};
+use super::{Comparison, Summary, shared_metric, shared_metrics};
 
 /// `[METRIC] drop > 0.01`, `[METRIC] drop > 2%` or `[METRIC] significant drop`
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gate {
     /// As it was typed.
-    pub metric: Option<String>,
+    metric: Option<String>,
     condition: Condition,
 }
 
@@ -61,6 +62,20 @@ fn parse(text: &str) -> Option<Gate> {
 }
 
 impl Gate {
+    /// The names of the metrics that it watches, as the first plan has them.
+    pub fn metrics<'a>(
+        &self,
+        plans: [&'a Plan; 2],
+        target: [usize; 2],
+    ) -> Result<Vec<&'a str>, String> {
+        let metrics = match self.metric.as_deref() {
+            None => vec![target],
+            Some("any") => shared_metrics(plans),
+            name => vec![shared_metric(plans, name)?],
+        };
+        Ok(metrics.iter().map(|[at, _]| plans[0].metrics[*at].name.as_str()).collect())
+    }
+
     /// A gate that cannot be decided fails: no change passes by not being measured.
     pub fn check(&self, comparison: &Comparison, metric: &str) -> Verdict {
         let summary = comparison.metrics.iter().find(|summary| summary.name == metric);

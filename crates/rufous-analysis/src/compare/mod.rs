@@ -1,10 +1,12 @@
 //! Two settings, of one run or of two, compared query by query.
 
+mod choice;
 mod gate;
 mod matching;
 mod mismatches;
 mod movers;
 mod pairs;
+mod setting;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -14,11 +16,13 @@ use rufous_store::Run;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+pub use self::choice::{Choice, ChoiceError, check_columns, shared_metric};
 pub use self::gate::{Gate, Verdict};
 pub use self::matching::shared_metrics;
 pub use self::movers::{Hit, Mover, Served, served};
 pub use self::pairs::LeftOut;
 use self::pairs::Pair;
+pub use self::setting::find_setting;
 pub use self::summary::{PValue, Summary, Tests};
 use crate::{AnalysisError, stored_judgements};
 

@@ -23,4 +23,5 @@ pub use judgements::{
 pub use lines::read_lines;
 pub use queries::{QueryRow, QueryTable, read_queries};
 pub use run::{Run, read_run};
+pub use table::cells::{Cells, CellsOptions, read_cells};
 pub(crate) use weights::{WeightColumns, read_weights, split_cells};

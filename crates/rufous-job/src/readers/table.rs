@@ -3,6 +3,8 @@
 //! A general CSV parser will not do: search queries such as `"oak desk" cheap` stand unquoted in
 //! many exports, and it would drop their quotes without a word.
 
+pub(super) mod cells;
+
 use std::borrow::Cow;
 
 use super::lines::{Tally, shown};

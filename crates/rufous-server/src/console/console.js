@@ -1,4 +1,4 @@
-// What every page does: keep its live part fresh, cancel jobs, and show times in the reader's zone.
+// What every page does: keep its live part fresh, cancel jobs and pipelines, and show times in the reader's zone.
 
 const REFRESH_MILLIS = 1000;
 const notice = document.querySelector("#notice");
@@ -67,9 +67,10 @@ async function keepFresh(hasFailed = false) {
 }
 
 document.addEventListener("click", async ({ target }) => {
-  const id = target.dataset.cancel;
-  if (!id || !confirm(`Cancel ${id}? What it has done is kept, and it can be resumed.`)) return;
-  await api("POST", `jobs/${encodeURIComponent(id)}/cancel`).catch((error) => tell(error.message));
+  const { cancel: id, of = "jobs" } = target.dataset;
+  const outlook = of === "jobs" ? "What it has done is kept, and it can be resumed." : "Its running jobs are cancelled too.";
+  if (!id || !confirm(`Cancel ${id}? ${outlook}`)) return;
+  await api("POST", `${of}/${encodeURIComponent(id)}/cancel`).catch((error) => tell(error.message));
 });
 
 localise(document);

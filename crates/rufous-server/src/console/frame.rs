@@ -96,8 +96,9 @@ fn navigation(access: &Access, request: &Request) -> String {
         false => "",
     };
     format!(
-        "<a href='/'{}>Jobs</a><a href='/new'{}>New job</a>{sign_out}",
+        "<a href='/'{}>Jobs</a><a href='/new'{}>New job</a><a href='/pipelines'{}>Pipelines</a>{sign_out}",
         current("/"),
-        current("/new")
+        current("/new"),
+        current("/pipelines")
     )
 }

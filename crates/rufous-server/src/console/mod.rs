@@ -3,6 +3,7 @@
 mod comparing;
 mod frame;
 mod memory;
+mod pipelines;
 mod progress;
 mod results;
 mod settings;
@@ -26,6 +27,8 @@ pub(crate) fn routes(access: Access) -> Router<Arc<Server>> {
     Router::new()
         .route("/", get(status::page))
         .route("/new", get(async || Page::new("New job", include_str!("new.html").to_owned())))
+        .route("/pipelines", get(pipelines::list))
+        .route("/pipelines/{id}", get(pipelines::one))
         .route("/runs/{id}", get(results::page))
         .route("/runs/{id}/report.html", get(results::report))
         .route("/runs/{id}/settings", get(settings::page))

@@ -17,14 +17,14 @@ pub(super) fn address(id: &JobId) -> String {
     format!("/runs/{}", encoded(&id.to_string()))
 }
 
-pub(super) fn badge(report: &JobReport) -> String {
-    let status = report.status.to_string();
+pub(super) fn badge(status: impl ToString) -> String {
+    let status = status.to_string();
     format!("<span class='badge {status}'>{}</span>", status.replace('-', " "))
 }
 
 /// The script puts it in the reader's own time zone.
-pub(super) fn started(report: &JobReport) -> String {
-    format!("<time datetime='{0}'>{0}</time>", text(&report.started_at))
+pub(super) fn time(rfc3339: &str) -> String {
+    format!("<time datetime='{0}'>{0}</time>", text(rfc3339))
 }
 
 pub(super) fn duration(seconds: f64) -> String {
@@ -93,7 +93,7 @@ pub(super) fn running(report: &JobReport, leader: Option<String>) -> String {
          <progress max={} value={done} aria-label='Progress of {id}'></progress><p class=note>{}{pace}</p>\
          <p><b>Best so far:</b> {}</p><div>{}{}</div></article>\n",
         link(&address(&report.id), &report.id.to_string()),
-        badge(report),
+        badge(report.status),
         report.elements,
         totals(report),
         text(leader.as_deref().unwrap_or("none yet")),

@@ -118,7 +118,7 @@ pub(super) async fn page(State(server): State<Arc<Server>>, subject: Subject) ->
     };
     let mut markup = String::new();
     if let Some(report) = &report {
-        let (badge, started) = (progress::badge(report), progress::started(report));
+        let (badge, started) = (progress::badge(report.status), progress::time(&report.started_at));
         markup = format!(
             "<p>{badge} {started} · {}</p>{}",
             progress::totals(report),

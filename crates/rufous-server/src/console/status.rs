@@ -95,8 +95,8 @@ fn history(jobs: &[JobReport], most: usize) -> String {
             .unwrap_or_default();
         vec![
             link(&progress::address(&job.id), &job.id.to_string()),
-            progress::badge(job),
-            progress::started(job),
+            progress::badge(job.status),
+            progress::time(&job.started_at),
             progress::duration(job.seconds),
             HumanCount(job.requests).to_string(),
             text(&setting),

@@ -8,14 +8,13 @@ use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use rufous_analysis::compare::{Comparison, Gate, Options, Side, Verdict, compare, shared_metrics};
-use rufous_job::{Plan, suggest};
-use rufous_store::Run;
+use rufous_analysis::compare::{
+    Choice, Comparison, Gate, Options, Verdict, check_columns, compare, shared_metric,
+};
 use serde::Serialize;
 
 use self::style::Style;
-use super::best::{metric_index, open_results};
-use super::setting::find_setting;
+use super::best::open_results;
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -74,14 +73,16 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         None => None,
     };
     let plans = [&*first.plan, &*second.as_ref().unwrap_or(&first).plan];
-    let target = shared_metric(plans, args.metric.as_deref())?;
-    let gates = gates_by_metric(&args.fail_if, plans, target)?;
-    check_columns(&args.by, plans)?;
+    let target = shared_metric(plans, args.metric.as_deref()).map_err(Failure::Usage)?;
+    let mut gates = Vec::new();
+    for gate in &args.fail_if {
+        let metrics = gate.metrics(plans, target).map_err(Failure::Usage)?;
+        gates.extend(metrics.into_iter().map(|metric| (gate, metric)));
+    }
+    check_columns(&args.by, plans).map_err(|problem| Failure::Usage(format!("--by: {problem}")))?;
 
-    let sides = match &second {
-        Some(second) => sides_of_two_runs(args, [&first, second], target).await?,
-        None => sides_of_one_run(args, &first, target[0]).await?,
-    };
+    let choice = Choice { before: &args.before, after: &args.after, target, option_prefix: "--" };
+    let sides = choice.sides(&first, second.as_ref()).await?;
     let options = Options {
         target,
         by: &args.by,
@@ -91,11 +92,6 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
         seed: args.seed,
     };
     let comparison = compare(sides, &options).await?;
-    if comparison.left_out.only_before == plans[0].queries.len() {
-        return Err(Failure::Usage(
-            "the runs share no query, by id or by text\n  fix: run both on the same queries".into(),
-        ));
-    }
     let verdicts: Vec<_> =
         gates.iter().map(|(gate, metric)| gate.check(&comparison, metric)).collect();
     report(args, &comparison, &verdicts)
@@ -144,98 +140,4 @@ fn print(args: &Args, comparison: &Comparison, gates: &[Verdict]) -> io::Result<
     let mut out = BufWriter::new(io::stdout().lock());
     page::write(comparison, gates, style, &mut out)?;
     out.flush()
-}
-
-/// The named metric's place in each plan; without a name, the first that both have.
-fn shared_metric(plans: [&Plan; 2], name: Option<&str>) -> Result<[usize; 2], Failure> {
-    let wanted = name.map(|name| metric_index(plans[0], name)).transpose()?;
-    let is_wanted = |metric: &[usize; 2]| wanted.is_none_or(|wanted| wanted == metric[0]);
-    shared_metrics(plans).into_iter().find(is_wanted).ok_or_else(|| {
-        Failure::Usage(format!(
-            "the second run did not compute {}\n  fix: give both jobs the same `metrics`",
-            name.unwrap_or("any metric of the first")
-        ))
-    })
-}
-
-fn gates_by_metric<'a>(
-    gates: &'a [Gate],
-    plans: [&'a Plan; 2],
-    target: [usize; 2],
-) -> Result<Vec<(&'a Gate, &'a str)>, Failure> {
-    let mut named = Vec::new();
-    for gate in gates {
-        let metrics = match gate.metric.as_deref() {
-            None => vec![target],
-            Some("any") => shared_metrics(plans),
-            name => vec![shared_metric(plans, name)?],
-        };
-        named.extend(metrics.iter().map(|[at, _]| (gate, plans[0].metrics[*at].name.as_str())));
-    }
-    Ok(named)
-}
-
-fn check_columns(columns: &[String], plans: [&Plan; 2]) -> Result<(), Failure> {
-    let mut known: Vec<_> = plans.iter().flat_map(|plan| &plan.columns).collect();
-    known.sort();
-    known.dedup();
-    columns.iter().find(|column| !known.contains(column)).map_or(Ok(()), |column| {
-        let fix = suggest(column, &known);
-        Err(Failure::Usage(format!("--by: the query file has no column `{column}`\n  fix: {fix}")))
-    })
-}
-
-async fn side<'a>(
-    run: &'a Run,
-    option: &str,
-    given: &[String],
-    default: &str,
-    target: usize,
-) -> Result<Side<'a>, Failure> {
-    let words =
-        if given.is_empty() { vec![default] } else { given.iter().map(String::as_str).collect() };
-    let setting = find_setting(run, option, &words, target).await?;
-    Ok(Side { run, setting, picked_as_best: words == ["best"] && run.plan.grid.settings() > 1 })
-}
-
-async fn sides_of_one_run<'a>(
-    args: &Args,
-    run: &'a Run,
-    target: usize,
-) -> Result<[Side<'a>; 2], Failure> {
-    if run.plan.grid.settings() == 1 {
-        return Err(Failure::Usage(
-            "this run has only one setting\n  fix: name a second run to compare it with".to_owned(),
-        ));
-    }
-    Ok([
-        side(run, "--before", &args.before, "baseline", target).await?,
-        side(run, "--after", &args.after, "best", target).await?,
-    ])
-}
-
-async fn sides_of_two_runs<'a>(
-    args: &Args,
-    [first, second]: [&'a Run; 2],
-    target: [usize; 2],
-) -> Result<[Side<'a>; 2], Failure> {
-    let has_baseline = |run: &Run| run.plan.grid.baseline().is_some();
-    let default = |run: &Run| if has_baseline(run) { "baseline" } else { "best" };
-    let before = side(first, "--before", &args.before, default(first), target[0]).await?;
-
-    // An index means nothing in another grid, so the setting is looked up by its values.
-    let values: Vec<_> = (first.plan.grid.params(before.setting))
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
-    let follows_before = !args.before.is_empty() || !has_baseline(second);
-    if args.after.is_empty() && follows_before && !values.is_empty() {
-        match side(second, "--after", &values, "", target[1]).await {
-            Ok(after) => return Ok([before, after]),
-            Err(error) if !args.before.is_empty() && second.plan.grid.settings() > 1 => {
-                return Err(error);
-            }
-            Err(_) => {}
-        }
-    }
-    Ok([before, side(second, "--after", &args.after, default(second), target[1]).await?])
 }

@@ -2,11 +2,11 @@
 
 use std::io::{BufWriter, IsTerminal, Write};
 
+use rufous_analysis::compare::find_setting;
 use rufous_analysis::export;
 use rufous_store::Detail;
 
 use super::best::open_results;
-use super::setting::find_setting;
 use crate::Failure;
 
 #[derive(Debug, clap::Args)]

@@ -12,6 +12,7 @@ mod init;
 mod jobs;
 mod node;
 mod pipeline;
+mod pipelines;
 mod report;
 mod rescore;
 mod run;
@@ -19,7 +20,6 @@ mod run_remote;
 mod score;
 mod scoring_flags;
 mod serve;
-mod setting;
 mod timings;
 mod unjudged;
 
@@ -71,6 +71,8 @@ pub enum Command {
     Node(node::Args),
     /// Lists, shows and cancels a coordinator's jobs
     Jobs(jobs::Args),
+    /// Lists, follows and cancels a coordinator's pipelines
+    Pipelines(pipelines::Args),
 }
 
 impl Command {
@@ -98,7 +100,8 @@ impl Command {
             Self::Node(args) => node::run(args).await,
             Self::Jobs(args) => jobs::run(&args).await,
             Self::Annotate(args) => annotate::run(&args),
-            Self::Pipeline(args) => pipeline::run(args).await,
+            Self::Pipeline(args) => pipeline::run(&args).await,
+            Self::Pipelines(args) => pipelines::run(&args).await,
             Self::Score(args) => score::run(&args),
         }
     }

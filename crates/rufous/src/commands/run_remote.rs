@@ -1,7 +1,5 @@
 //! `rufous run --server`: sends a job with its files to a coordinator, and follows it.
 
-use std::time::Duration;
-
 use rufous::{JobId, JobReport, Status};
 use rufous_job::{Job, Recorder, decode, read_job_file};
 use rufous_server::Submission;
@@ -9,10 +7,8 @@ use serde::Deserialize;
 
 use super::run::Args;
 use crate::Failure;
-use crate::api_client::{ApiClient, CallError};
+use crate::api_client::{ApiClient, CallError, POLL};
 use crate::progress_bar::ProgressBar;
-
-const POLL: Duration = Duration::from_millis(200);
 
 #[derive(Deserialize)]
 struct Accepted {

@@ -1,21 +1,22 @@
-//! A setting as the command line names it: best, baseline, or NAME=VALUE for each axis.
+//! A setting as users name it: best, baseline, or NAME=VALUE for each axis.
 
-use rufous_analysis::leaders;
 use rufous_job::suggest;
 use rufous_store::Run;
 
-use crate::Failure;
+use super::ChoiceError;
+use crate::leaders;
 
 /// The setting that the `words` of an option name. The best is that by the metric `target`.
-pub(super) async fn find_setting(
+pub async fn find_setting(
     run: &Run,
     option: &str,
     words: &[&str],
     target: usize,
-) -> Result<u64, Failure> {
+) -> Result<u64, ChoiceError> {
     let grid = &run.plan.grid;
-    let refuse =
-        |problem: String, fix: String| Failure::Usage(format!("{option}: {problem}\n  fix: {fix}"));
+    let refuse = |problem: String, fix: String| {
+        ChoiceError::Refused(format!("{option}: {problem}\n  fix: {fix}"))
+    };
     let name_one = || "name one, as NAME=VALUE for each axis".to_owned();
     match words {
         [] | ["best"] if grid.settings() == 1 => return Ok(0),

@@ -1,0 +1,117 @@
+//! Which settings and which metric a user's words pick for a comparison.
+
+use rufous_job::{Plan, suggest};
+use rufous_store::Run;
+
+use super::matching::shared_queries;
+use super::{Side, find_setting, shared_metrics};
+use crate::AnalysisError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ChoiceError {
+    /// The words pick nothing. The text ends in a fix.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Analysis(#[from] AnalysisError),
+}
+
+/// The named metric's place in each plan; without a name, the first that both have.
+pub fn shared_metric(plans: [&Plan; 2], name: Option<&str>) -> Result<[usize; 2], String> {
+    let wanted = name.map(|name| plans[0].metric_index(name)).transpose()?;
+    let is_wanted = |metric: &[usize; 2]| wanted.is_none_or(|wanted| wanted == metric[0]);
+    shared_metrics(plans).into_iter().find(is_wanted).ok_or_else(|| {
+        format!(
+            "the second run did not compute {}\n  fix: give both jobs the same `metrics`",
+            name.unwrap_or("any metric of the first")
+        )
+    })
+}
+
+/// Refuses a column to group by that neither query file has.
+pub fn check_columns(columns: &[String], plans: [&Plan; 2]) -> Result<(), String> {
+    let mut known: Vec<_> = plans.iter().flat_map(|plan| &plan.columns).collect();
+    known.sort();
+    known.dedup();
+    columns.iter().find(|column| !known.contains(column)).map_or(Ok(()), |column| {
+        Err(format!("the query file has no column `{column}`\n  fix: {}", suggest(column, &known)))
+    })
+}
+
+/// Each side as [`find_setting`] takes it, or empty for its default.
+pub struct Choice<'a> {
+    pub before: &'a [String],
+    pub after: &'a [String],
+    /// The metric that picks the best, as its place in each plan.
+    pub target: [usize; 2],
+    /// What stands in front of `before` and `after` in messages.
+    pub option_prefix: &'a str,
+}
+
+impl Choice<'_> {
+    pub async fn sides<'a>(
+        &self,
+        first: &'a Run,
+        second: Option<&'a Run>,
+    ) -> Result<[Side<'a>; 2], ChoiceError> {
+        let refusal = match second {
+            Some(second) if shared_queries([&first.plan, &second.plan]).is_empty() => {
+                "the runs share no query, by id or by text\n  fix: run both on the same queries"
+            }
+            Some(second) => return self.of_two_runs(first, second).await,
+            // A named winner may turn out to be the baseline itself.
+            None if first.plan.grid.settings() == 1 && self.after.is_empty() => {
+                "this run has only one setting\n  fix: name a second run to compare it with"
+            }
+            None => {
+                let before = self.side(first, 0, self.before, "baseline").await?;
+                return Ok([before, self.side(first, 1, self.after, "best").await?]);
+            }
+        };
+        Err(ChoiceError::Refused(refusal.to_owned()))
+    }
+
+    async fn of_two_runs<'a>(
+        &self,
+        first: &'a Run,
+        second: &'a Run,
+    ) -> Result<[Side<'a>; 2], ChoiceError> {
+        let has_baseline = |run: &Run| run.plan.grid.baseline().is_some();
+        let default = |run: &Run| if has_baseline(run) { "baseline" } else { "best" };
+        let before = self.side(first, 0, self.before, default(first)).await?;
+
+        // An index means nothing in another grid, so the setting is looked up by its values.
+        let values: Vec<_> = (first.plan.grid.params(before.setting))
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        let follows_before = !self.before.is_empty() || !has_baseline(second);
+        if self.after.is_empty() && follows_before && !values.is_empty() {
+            match self.side(second, 1, &values, "").await {
+                Ok(after) => return Ok([before, after]),
+                Err(error) if !self.before.is_empty() && second.plan.grid.settings() > 1 => {
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok([before, self.side(second, 1, self.after, default(second)).await?])
+    }
+
+    /// `at` is 0 for the side before, and 1 for the side after.
+    async fn side<'a>(
+        &self,
+        run: &'a Run,
+        at: usize,
+        given: &[String],
+        default: &str,
+    ) -> Result<Side<'a>, ChoiceError> {
+        let words = if given.is_empty() {
+            vec![default]
+        } else {
+            given.iter().map(String::as_str).collect()
+        };
+        let option = format!("{}{}", self.option_prefix, ["before", "after"][at]);
+        let setting = find_setting(run, &option, &words, self.target[at]).await?;
+        Ok(Side { run, setting, picked_as_best: words == ["best"] && run.plan.grid.settings() > 1 })
+    }
+}
