@@ -123,6 +123,23 @@ impl Context {
         *self.cancelled.borrow()
     }
 
+    pub(crate) async fn cancellation(&self) {
+        _ = self.cancelled.clone().wait_for(|is_cancelled| *is_cancelled).await;
+    }
+
+    /// Waits until the node may compute. A cancelled one does not wait for other pipelines.
+    pub(crate) fn take_turn(&mut self) -> Result<(), TaskError> {
+        if let Some(turns) = self.host.turns() {
+            self.turn = block_on(async {
+                tokio::select! {
+                    turn = turns.acquire_owned() => turn.ok(),
+                    () = self.cancellation() => None,
+                }
+            });
+        }
+        if self.is_cancelled() { Err("it was cancelled".into()) } else { Ok(()) }
+    }
+
     pub(crate) fn set_data(&self, data: &impl Serialize) {
         self.update(|step| step.data = serde_json::to_value(data).ok());
     }

@@ -1,11 +1,12 @@
 //! Where a pipeline's jobs run and its files go.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rufous_actors::messages::Submit;
 use rufous_actors::{JobId, Node};
 use rufous_job::{Execution, Job};
-use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit};
+use tokio::sync::{Mutex, OnceCell, Semaphore};
 
 use crate::TaskError;
 use crate::context::block_on;
@@ -17,8 +18,8 @@ pub trait Host: Send + Sync {
     fn execute(&self, execution: &Execution) -> Result<serde_json::Value, TaskError>;
     /// Keeps the one file of the node with the place `step` in the pipeline.
     fn write(&self, step: usize, path: &str, bytes: Vec<u8>) -> Result<(), TaskError>;
-    /// Waits until a node may compute, where that is limited.
-    fn turn(&self) -> Option<OwnedSemaphorePermit>;
+    /// Where computing is limited, a node needs one of these for it.
+    fn turns(&self) -> Option<Arc<Semaphore>>;
 }
 
 /// This process and its disk.
@@ -59,7 +60,7 @@ impl Host for LocalHost {
         Ok(write_local_file(&self.folder.join(path), &bytes)?)
     }
 
-    fn turn(&self) -> Option<OwnedSemaphorePermit> {
+    fn turns(&self) -> Option<Arc<Semaphore>> {
         None
     }
 }

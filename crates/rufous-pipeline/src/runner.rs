@@ -182,11 +182,11 @@ impl Runner {
 }
 
 fn perform(task: Task, mut context: Context, announced: &[(String, Shape)]) -> Ended {
-    context.turn = context.host.turn();
-    let started = Instant::now();
-    let work = || match context.is_cancelled() {
-        true => Err("it was cancelled".into()),
-        false => task.0(&mut context).and_then(|()| check_outputs(&context, announced)),
+    let (turn, started) = (context.take_turn(), Instant::now());
+    let work = || {
+        turn?;
+        task.0(&mut context)?;
+        check_outputs(&context, announced)
     };
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);

@@ -14,6 +14,12 @@ fn evaluation(inputs: &[&str]) -> Value {
     node("search_evaluation", "run", json!({ "job": "job.json" }), inputs)
 }
 
+fn endless(component: &str) -> Value {
+    let statement =
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
+    node("sql", component, json!({ "statement": statement, "timeout_seconds": 600 }), &[])
+}
+
 fn submit(server: &Server, nodes: &[Value]) -> rufous_tests::Answer {
     server.call("POST /api/v1/pipelines", json!({ "pipeline": { "job": nodes } }))
 }
@@ -188,13 +194,22 @@ fn ctrl_c_cancels_a_local_pipeline() {
     let service = Service::start(gate.before(ranked));
     let folder =
         Folder::with_job(&service.url(), 3, 2, json!({ "timeouts": { "element": "10m" } }));
-    let endless =
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
-    let sql = node("sql", "sql", json!({ "statement": endless, "timeout_seconds": 600 }), &[]);
-    folder.write_pipeline(&[evaluation(&[]), sql]);
+    folder.write_pipeline(&[evaluation(&[]), endless("sql")]);
     let mut process = Process::spawn(&mut folder.command(&["pipeline", "p.hjson", "--json"]));
     process.wait_for("the job is shop@0001");
     process.signal("INT");
     assert_eq!(states(&process.finish().expect(1).json()), ["run cancelled", "sql cancelled"]);
     gate.open();
+}
+
+#[test]
+fn a_pipeline_that_waits_for_its_turn_can_be_cancelled() {
+    let folder = Folder::default();
+    let server = serve(&folder, &[]);
+    submit(&server, &["a", "b", "c", "d"].map(endless)).json(202);
+    submit(&server, &[endless("e")]).json(202);
+    for id in ["pipeline@0002", "pipeline@0001"] {
+        let report = server.call(&format!("POST /api/v1/pipelines/{id}/cancel"), "").json(200);
+        assert_eq!(report["status"], "cancelled");
+    }
 }

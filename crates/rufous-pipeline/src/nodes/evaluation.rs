@@ -54,7 +54,7 @@ pub(super) fn prepare(setup: &mut Setup) -> Prepared {
         let report = block_on(follow(context, context.host.node()?, &id))?;
         conclude(context, &report)?;
         if let Some(rows) = rows {
-            context.turn = context.host.turn();
+            context.take_turn()?;
             context.give_dataset(rows, results::rows(&context.open_run(&id)?)?);
         }
         context.give(run, Value::Run(id));
@@ -158,14 +158,11 @@ async fn follow(
     node: rufous_actors::Node,
     id: &JobId,
 ) -> Result<JobReport, TaskError> {
-    let (mut watcher, mut cancelled) =
-        (node.ask(Watch(id.clone())).await?, context.cancelled.clone());
+    let mut watcher = node.ask(Watch(id.clone())).await?;
     loop {
         let report = tokio::select! {
             report = watcher.next() => report.ok_or(rufous_actors::Error::Stopped)?,
-            _ = async { drop(cancelled.wait_for(|is_cancelled| *is_cancelled).await) } => {
-                node.ask(Cancel(id.clone())).await?
-            }
+            () = context.cancellation() => node.ask(Cancel(id.clone())).await?,
         };
         let (elements, done) = (report.elements, report.scored + report.failed);
         context.update(|step| step.job = Some(JobProgress { id: id.clone(), elements, done }));

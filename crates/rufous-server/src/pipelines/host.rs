@@ -8,7 +8,7 @@ use rufous_job::{Execution, Job};
 use rufous_pipeline::{Host, TaskError};
 use rufous_store::StoredPipelines;
 use tokio::runtime::Handle;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::Semaphore;
 
 use crate::server::Server;
 use crate::submission::refuse_forbidden_origin;
@@ -41,7 +41,7 @@ impl Host for ServerHost {
         Ok(Handle::current().block_on(stored.put_file(self.number, step, bytes))?)
     }
 
-    fn turn(&self) -> Option<OwnedSemaphorePermit> {
-        Handle::current().block_on(self.server.pipelines.turns.clone().acquire_owned()).ok()
+    fn turns(&self) -> Option<Arc<Semaphore>> {
+        Some(self.server.pipelines.turns.clone())
     }
 }
