@@ -13,6 +13,17 @@ pub const TOKEN_VARIABLE: &str = "RUFOUS_API_TOKEN";
 /// How often a client asks about what it follows.
 pub const POLL: Duration = Duration::from_millis(200);
 
+// For the commands that only ask a coordinator. As a doc comment this would be their help.
+#[derive(Debug, clap::Args)]
+pub struct CoordinatorFlags {
+    /// The coordinator's API. Its token is read from RUFOUS_API_TOKEN
+    #[arg(long, global = true, value_name = "URL", default_value = "http://127.0.0.1:8000")]
+    pub server: String,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
 pub struct ApiClient {
     http: reqwest::Client,
     server: Url,

@@ -4,19 +4,15 @@ use std::io::Write;
 
 use rufous::{JobReport, NodeReport};
 
-use crate::api_client::ApiClient;
+use crate::api_client::{ApiClient, CoordinatorFlags};
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    /// The coordinator's API. Its token is read from RUFOUS_API_TOKEN
-    #[arg(long, global = true, value_name = "URL", default_value = "http://127.0.0.1:8000")]
-    server: String,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    flags: CoordinatorFlags,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -31,11 +27,11 @@ enum Action {
     Nodes,
 }
 
-pub async fn run(args: &Args) -> Result<(), Failure> {
-    let (api, out) = (ApiClient::new(&args.server)?, &mut std::io::stdout());
+pub async fn run(Args { action, flags }: &Args) -> Result<(), Failure> {
+    let (api, out) = (ApiClient::new(&flags.server)?, &mut std::io::stdout());
     let row =
         |cells: &[&dyn ToString]| cells.iter().map(|cell| cell.to_string()).collect::<Vec<_>>();
-    let report: JobReport = match args.action.as_ref().unwrap_or(&Action::List) {
+    let report: JobReport = match action.as_ref().unwrap_or(&Action::List) {
         Action::Show { id } => api.get(&["jobs", id]).await?,
         Action::Cancel { id } => api.post(&["jobs", id, "cancel"], &()).await?,
         Action::List => {
@@ -52,7 +48,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
                     &job.started_at,
                 ])
             }));
-            return Ok(if args.json { view::print_json(&jobs) } else { view::table(&rows, out) }?);
+            return Ok(if flags.json { view::print_json(&jobs) } else { view::table(&rows, out) }?);
         }
         Action::Nodes => {
             let nodes: Vec<NodeReport> = api.get(&["nodes"]).await?;
@@ -65,10 +61,14 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
                     &if node.draining { "draining" } else { "" },
                 ])
             }));
-            return Ok(if args.json { view::print_json(&nodes) } else { view::table(&rows, out) }?);
+            return Ok(if flags.json {
+                view::print_json(&nodes)
+            } else {
+                view::table(&rows, out)
+            }?);
         }
     };
-    if args.json {
+    if flags.json {
         return Ok(view::print_json(&report)?);
     }
     writeln!(out, "{}: {}", report.id, report.status)?;

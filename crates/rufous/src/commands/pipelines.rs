@@ -3,19 +3,15 @@
 use rufous::pipeline::PipelineReport;
 
 use super::pipeline::remote::follow;
-use crate::api_client::ApiClient;
+use crate::api_client::{ApiClient, CoordinatorFlags};
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
-    /// The coordinator's API. Its token is read from RUFOUS_API_TOKEN
-    #[arg(long, global = true, value_name = "URL", default_value = "http://127.0.0.1:8000")]
-    server: String,
-    /// Print JSON
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    flags: CoordinatorFlags,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -28,21 +24,21 @@ enum Action {
     Cancel { id: String },
 }
 
-pub async fn run(args: &Args) -> Result<(), Failure> {
-    let api = ApiClient::new(&args.server)?;
-    match args.action.as_ref().unwrap_or(&Action::List) {
+pub async fn run(Args { action, flags }: &Args) -> Result<(), Failure> {
+    let api = ApiClient::new(&flags.server)?;
+    match action.as_ref().unwrap_or(&Action::List) {
         Action::List => {
             let reports: Vec<PipelineReport> = api.get(&["pipelines"]).await?;
-            Ok(if args.json { view::print_json(&reports) } else { table(&reports) }?)
+            Ok(if flags.json { view::print_json(&reports) } else { table(&reports) }?)
         }
         Action::Follow { id } => {
             // Following waits out a coordinator that is away, but a wrong address should not be waited for.
             api.get::<PipelineReport>(&["pipelines", id]).await?;
-            follow(&api, id, args.json, &[]).await
+            follow(&api, id, flags.json, &[]).await
         }
         Action::Cancel { id } => {
             let report: PipelineReport = api.post(&["pipelines", id, "cancel"], &()).await?;
-            Ok(if args.json { view::print_json(&report) } else { table(&[report]) }?)
+            Ok(if flags.json { view::print_json(&report) } else { table(&[report]) }?)
         }
     }
 }
