@@ -1,6 +1,7 @@
 //! `rufous serve`, and calls to its HTTP API.
 
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -13,7 +14,8 @@ pub struct Server {
     pub url: String,
     /// Sent with each call.
     pub token: Option<String>,
-    _process: Process,
+    /// In a mutex so that threads can share the server.
+    _process: Mutex<Process>,
 }
 
 pub struct Answer {
@@ -46,7 +48,7 @@ impl Server {
         let mut process = Process::spawn(command);
         let line = process.wait_for("The console is at");
         let url = line[line.find("http://").unwrap()..].trim_end().trim_end_matches('/').to_owned();
-        Self { url, token: None, _process: process }
+        Self { url, token: None, _process: process.into() }
     }
 
     /// `line` is a method and a path. An empty body is not labelled as JSON.

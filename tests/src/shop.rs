@@ -43,7 +43,7 @@ impl Folder {
             )
         });
         folder.write("qrels.txt", judgements.collect::<String>());
-        let mut job = json!({
+        let job = json!({
             "jobName": "shop",
             "url": format!("{url}/select"),
             "engine": "solr",
@@ -52,9 +52,8 @@ impl Folder {
             "grid": { "w": { "start": 1, "end": settings, "stepSize": 1 } },
             "metrics": ["nDCG@10", "P@4"],
         });
-        job.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        job.as_object_mut().unwrap().retain(|_, value| !value.is_null());
         folder.write("job.json", job.to_string());
+        folder.change_job(fields);
         folder
     }
 
@@ -68,6 +67,14 @@ impl Folder {
         });
         federated.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         Self::with_job(url, queries, settings, federated)
+    }
+
+    /// Replaces fields of `job.json`.
+    pub fn change_job(&self, fields: Value) {
+        let mut job: Value = self.read("job.json").parse().unwrap();
+        job.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        job.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+        self.write("job.json", job.to_string());
     }
 
     /// `rufous run job.json --out out --json`, and more arguments.

@@ -126,6 +126,9 @@ impl Deliver<JobId> for Submit {
                 plugins.join(" and ")
             )));
         }
+        if let Some(freshness) = &self.job.plan.freshness {
+            node.0.fresh.catalogue.check_policies(&freshness.policies).map_err(Error::Refused)?;
+        }
         let run = if self.resume {
             self.run_to_resume(node).await?
         } else {

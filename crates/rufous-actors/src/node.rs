@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use rufous_analysis::{CustomMetric, Plugins};
 use rufous_client::{Client, Clients, SourceCall, SourceHit};
+use rufous_fresh::{Catalogue, Environment, Fresheners, Policy, ScoreFunction, SecretSource};
 use rufous_store::{Claim, Store, StoreError};
 
 use crate::cluster::Gateway;
 use crate::coordinator::{Coordinator, CoordinatorMessage};
 use crate::messages::Message;
 use crate::meter::Meter;
-use crate::recovery::{self, SecretSource};
+use crate::recovery;
 use crate::report::JobId;
 use crate::timer::Timer;
 use crate::worker::{DEFAULT_SLOTS, FaultHook, WorkerSetup};
@@ -45,7 +46,8 @@ pub struct NodeBuilder {
     /// The address for workers, and the cluster's secret.
     listen: Option<(String, String)>,
     owns_store: bool,
-    secret_source: Option<SecretSource>,
+    catalogue: Catalogue,
+    secret_source: SecretSource,
     fault_hook: Option<FaultHook>,
 }
 
@@ -71,6 +73,26 @@ impl NodeBuilder {
         self
     }
 
+    /// Adds a freshness policy that jobs and fresheners can name as `custom:NAME`. Each reader makes its own.
+    pub fn policy<P: Policy>(
+        mut self,
+        name: &str,
+        make: impl Fn() -> P + Send + Sync + 'static,
+    ) -> Self {
+        self.catalogue.add_policy(name, make);
+        self
+    }
+
+    /// Adds a score function that fresheners can name as `custom:NAME`. Each reader makes its own.
+    pub fn score_function<F: ScoreFunction>(
+        mut self,
+        name: &str,
+        make: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Self {
+        self.catalogue.add_function(name, make);
+        self
+    }
+
     /// How many batches this node runs at once itself. The default is 8; with 0 it only coordinates.
     pub fn slots(mut self, slots: usize) -> Self {
         self.slots = slots;
@@ -89,12 +111,12 @@ impl NodeBuilder {
         self.own_store()
     }
 
-    /// Gives the jobs that are taken up their secrets, by name. A job that lacks one waits to be resumed.
+    /// Gives fresh reads, and the jobs that are taken up, their secrets by name. A job that lacks one waits to be resumed.
     pub fn secrets(
         mut self,
         source: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.secret_source = Some(Box::new(source));
+        self.secret_source = Arc::new(source);
         self
     }
 
@@ -111,6 +133,15 @@ impl NodeBuilder {
             None => None,
         };
         let store = Store::create(&self.out)?;
+        let fresh = Arc::new(Environment {
+            store: store.clone(),
+            plugins: self.plugins.clone(),
+            clients: self.clients.clone(),
+            catalogue: self.catalogue,
+            secrets: self.secret_source,
+            end_run: |run| Box::pin(async { crate::end_rescored(run).await.map(drop) }),
+            readers: Default::default(),
+        });
         let setup = WorkerSetup {
             store: store.clone(),
             slots: self.slots,
@@ -121,14 +152,17 @@ impl NodeBuilder {
             fault_hook: self.fault_hook,
         };
         let (setup, meter) = (Arc::new(setup), Meter::default());
-        let (coordinator, _) =
-            Actor::spawn(None, Coordinator { setup: setup.clone(), meter: meter.clone() }, ())
-                .await
-                .map_err(|_| Error::Stopped)?;
+        let (coordinator, _) = Actor::spawn(
+            None,
+            Coordinator { setup, fresh: fresh.clone(), meter: meter.clone() },
+            (),
+        )
+        .await
+        .map_err(|_| Error::Stopped)?;
         let mut inner = Inner {
             coordinator,
             store,
-            setup,
+            fresh,
             owns_store: self.owns_store,
             address: gateway.as_ref().and_then(Gateway::address),
             meter,
@@ -160,11 +194,7 @@ impl NodeBuilder {
             coordinator.stop(None);
         }));
         let node = Node(Arc::new(inner));
-        recovery::take_up_open_jobs(
-            &node,
-            &self.secret_source.unwrap_or_else(|| Box::new(|_| None)),
-        )
-        .await?;
+        recovery::take_up_open_jobs(&node).await?;
         Ok(node)
     }
 }
@@ -176,7 +206,7 @@ pub struct Node(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub coordinator: ActorRef<CoordinatorMessage>,
     pub store: Store,
-    pub setup: Arc<WorkerSetup>,
+    pub fresh: Arc<Environment>,
     pub owns_store: bool,
     address: Option<SocketAddr>,
     meter: Meter,
@@ -197,7 +227,8 @@ impl Node {
             clients: Clients::new(),
             listen: None,
             owns_store: false,
-            secret_source: None,
+            catalogue: Catalogue::default(),
+            secret_source: Arc::new(|_| None),
             fault_hook: None,
         }
     }
@@ -209,12 +240,17 @@ impl Node {
 
     #[doc(hidden)]
     pub fn clients(&self) -> &Clients {
-        &self.0.setup.clients
+        &self.0.fresh.clients
     }
 
     #[doc(hidden)]
     pub async fn batches(&self) -> Result<Vec<crate::BatchReport>, Error> {
         self.call(CoordinatorMessage::Batches).await
+    }
+
+    /// The fresheners of the job with this name, and readers that read through them.
+    pub fn fresheners(&self, job_name: &str) -> Fresheners {
+        Fresheners::new(self.0.fresh.clone(), job_name)
     }
 
     /// Where it accepts workers, if it does.

@@ -92,7 +92,7 @@ impl Sample {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum ToWorker {
     Open(Opening),
-    Start(Assignment),
+    Start(Box<Assignment>),
     Cancel(AttemptId),
     /// One share for each of the plan's origins, in place of the last.
     Grant {
@@ -135,12 +135,11 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    /// Those that a batch has to read. `queries` gives the span of its queries.
-    pub fn touching(&self, queries: impl FnOnce() -> Option<RangeInclusive<u32>>) -> Self {
+    /// Those that a batch with this span of elements has to read.
+    pub fn touching(&self, span: impl FnOnce() -> Option<RangeInclusive<Element>>) -> Self {
         let has_any = !self.own.is_empty() || !self.reusable.is_empty();
-        let Some(queries) = has_any.then(queries).flatten() else { return Self::default() };
-        let touches =
-            |it: &&PartRef| it.first_query <= *queries.end() && it.last_query >= *queries.start();
+        let Some(span) = has_any.then(span).flatten() else { return Self::default() };
+        let touches = |it: &&PartRef| it.overlaps(&span);
         let [own, reusable] = [&self.own, &self.reusable]
             .map(|parts| parts.iter().filter(touches).cloned().collect());
         Self { own, reusable }

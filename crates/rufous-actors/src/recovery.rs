@@ -12,9 +12,7 @@ use crate::{Error, JobReport, Node};
 
 const CLAIM_CHECK: Duration = Duration::from_secs(1);
 
-pub(crate) type SecretSource = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
-
-pub(crate) async fn take_up_open_jobs(node: &Node, secret: &SecretSource) -> Result<(), Error> {
+pub(crate) async fn take_up_open_jobs(node: &Node) -> Result<(), Error> {
     for run in Run::marked_open(&node.0.store).await? {
         let Ok(run) = run.inspect_err(|error| tracing::warn!(%error, "cannot take a job up again"))
         else {
@@ -27,7 +25,7 @@ pub(crate) async fn take_up_open_jobs(node: &Node, secret: &SecretSource) -> Res
         }
         let (mut secrets, mut report) = (Secrets::default(), JobReport::new(&run));
         for name in &run.plan.secrets {
-            match secret(name) {
+            match (node.0.fresh.secrets)(name) {
                 Some(value) => secrets.insert(name, &value),
                 None => {
                     let message = "the coordinator was restarted, and secrets are never stored\n  fix: run the job again with --server and --resume";

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 pub struct JobId(String);
 
 impl JobId {
-    pub(crate) fn of(run: &Run) -> Self {
+    #[doc(hidden)]
+    pub fn of(run: &Run) -> Self {
         Self(format!("{}@{}", run.plan.name, run.id))
     }
 

@@ -41,6 +41,9 @@ pub struct Leaderboard {
     /// Of a federated job, each source by itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceStanding>,
+    /// How many rows a fresh read could not recompute, and which count with their old values.
+    #[serde(default)]
+    pub stale: u64,
 }
 
 /// One setting's result.
@@ -78,6 +81,7 @@ pub(crate) struct Contest<'a> {
     /// For each metric, the weight of the queries that count for it.
     weights: Vec<f64>,
     failed_queries: u64,
+    stale: u64,
     example_query: Option<u32>,
     alone: Alone<'a>,
 }
@@ -90,6 +94,7 @@ impl<'a> Contest<'a> {
             sums: HashMap::default(),
             weights: vec![0.0; plan.metrics.len()],
             failed_queries: 0,
+            stale: 0,
             example_query: None,
             alone: Alone::new(plan),
         }
@@ -97,6 +102,7 @@ impl<'a> Contest<'a> {
 
     pub fn add(&mut self, rows: &[Row]) {
         self.alone.count_failures(rows);
+        self.stale += rows.iter().filter(|row| row.is_stale).count() as u64;
         let Some(query) = rows
             .first()
             .map(|row| row.element.query as usize)
@@ -196,6 +202,7 @@ impl<'a> Contest<'a> {
             failed_queries: self.failed_queries,
             verdict: None,
             search: None,
+            stale: self.stale,
             sources: self.alone.finish(self.target),
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use rufous_client::{Clients, Endpoint, Laps, Verdict};
-use rufous_job::{Element, Plan, Secrets};
+use rufous_job::{Element, Plan, RequestHash, Secrets};
 use rufous_store::{Failed, Fetched};
 
 use crate::Answer;
@@ -21,6 +21,11 @@ impl Direct {
         Ok(Self { endpoints: Endpoint::all(&plan, &mut secrets, clients)?, plan, secrets })
     }
 
+    /// Names the request that `ask` would send.
+    pub fn hash(&self, element: Element, source: usize) -> RequestHash {
+        self.plan.request_hash(&self.plan.request(element, source, None))
+    }
+
     /// Asks all of an element's sources at once.
     pub async fn ask_all(&self, element: Element) -> Vec<(usize, Answer, Duration)> {
         let timed = async |source| {
@@ -32,7 +37,7 @@ impl Direct {
 
     /// One attempt, at the first replica that can be reached.
     pub async fn ask(&self, element: Element, source: usize) -> Answer {
-        let hash = self.plan.request_hash(&self.plan.request(element, source, None));
+        let hash = self.hash(element, source);
         let request = self.plan.request(element, source, Some(&self.secrets));
         let own = self.endpoints.iter().enumerate().filter(|(_, it)| it.target == request.target);
         let mut failed = None;

@@ -36,6 +36,9 @@ pub struct ResultRow {
     /// Of a federated job, each source that was asked.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, SourceResult>,
+    /// Whether a fresh read could not recompute it, so that this is the old value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
 }
 
 /// One source's own answer for a [`ResultRow`].
@@ -75,6 +78,7 @@ pub fn result_row(plan: &Plan, row: &Row) -> ResultRow {
         failure,
         ids,
         sources: sources.collect(),
+        stale: row.is_stale,
     }
 }
 

@@ -36,7 +36,7 @@ pub use fan_out::{FanOut, fan_out};
 pub use kolibri::{WrapUp, execute, wrap_up};
 pub use layers::Layer;
 pub use overview::{Estimates, Measured, Overview, QueryChange, overview};
-pub use rescore::{Changes, Rescored, rescore};
+pub use rescore::{Changes, Rescored, inherited_warnings, replace_judgements, rescore};
 pub use rounds::{Next, first_round, known_good, next_round, retry_failed};
 pub use scoring::{Answer, CustomMetric, Hits, Plugins, RowScorer, stored_judgements};
 pub use search::Observed;

@@ -42,7 +42,7 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
 
     let mut run = old.create_rescored(plan.clone(), layer.bytes).await?;
     let mut records: Vec<_> = old.history.rounds.iter().cloned().map(Record::Round).collect();
-    let index_version = old.history.reuse.as_ref().and_then(|reuse| reuse.index_version.clone());
+    let index_version = old.history.index_version().map(str::to_owned);
     records.push(Record::Reuse(Reuse { index_version, ..Reuse::default() }));
     let (mut scratch, mut most_hits) = (Scratch::default(), 0);
     for commit in &old.history.commits {
@@ -69,7 +69,7 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
 }
 
 fn check_can_rescore(old: &Run, plan: &Plan) -> Result<(), InputError> {
-    if !old.history.ending.as_ref().is_some_and(|ending| ending.status.is_finished()) {
+    if !old.history.is_finished() {
         return Err(InputError::new(old.location(), "it has not run to its end")
             .fix("complete it with `rufous run --resume`, or name a finished run's folder"));
     }
@@ -81,6 +81,17 @@ fn check_can_rescore(old: &Run, plan: &Plan) -> Result<(), InputError> {
         )
         .fix("name the other metrics with --metric")),
     }
+}
+
+/// Gives the plan these judgements in place of the run's, or else reads the run's.
+pub async fn replace_judgements(
+    old: &Run,
+    plan: &mut Plan,
+    replacing: Option<Layer>,
+    warnings: &mut Vec<String>,
+) -> Result<(Arc<Judgements>, Vec<u8>), AnalysisError> {
+    let (layer, _) = rejudge(old, plan, Vec::from_iter(replacing), Vec::new(), warnings).await?;
+    Ok((Arc::new(layer.judgements), layer.bytes))
 }
 
 /// Gives the plan its new judgements.
@@ -196,7 +207,7 @@ fn depth_warnings(old: &Plan, new: &Plan, most_hits: usize) -> Vec<String> {
 }
 
 /// What was wrong when the rankings were fetched still is. An earlier rescore's own warnings lapse.
-fn inherited_warnings(old: &Run) -> impl Iterator<Item = String> {
+pub fn inherited_warnings(old: &Run) -> impl Iterator<Item = String> {
     const MARK: &str = "when the rankings were fetched: ";
     old.history.warnings.iter().filter_map(|warning| match old.rescored_from {
         None => Some(format!("{MARK}{warning}")),

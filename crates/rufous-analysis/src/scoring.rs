@@ -184,13 +184,10 @@ impl RowScorer {
         let tagged =
             self.plan.result_files.as_ref().and_then(|files| ranking.list_len(files.length_of()?));
         Row {
-            element,
-            failure: None,
-            scores,
             tag_length: tagged.map(|length| length as u32),
-            sources: Vec::new(),
             latency: Some(fetched.latency()),
             fetched: Some(fetched.clone()),
+            ..Row::bare(element, scores)
         }
     }
 }

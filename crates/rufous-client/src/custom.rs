@@ -71,9 +71,15 @@ impl Client {
             Ok(of_send) => *of_send,
             Err(own) => Failure::new(reason::CLIENT, own.to_string()).with(Verdict::Retry),
         })?;
-        let mut ranking = Ranking::from_ids(hits.iter().map(|hit| &hit.id));
+        Ok(Ranking::from_hits(&hits))
+    }
+}
+
+impl Ranking {
+    pub fn from_hits(hits: &[SourceHit]) -> Self {
+        let mut ranking = Self::from_ids(hits.iter().map(|hit| &hit.id));
         let scores = hits.iter().map(|hit| hit.score.filter(|score| score.is_finite()));
         ranking.scores = scores.collect::<Option<_>>().unwrap_or_default();
-        Ok(ranking)
+        ranking
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use serde_json_path::JsonPath;
 
 use crate::field::Field;
 use crate::{InputError, Plan, suggest};
@@ -71,6 +72,31 @@ pub fn parse_version_urls(value: &Value, plan: &Plan) -> Result<Vec<url::Url>, &
     values.map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(parse).collect()
 }
 
+/// `known` names the parameters that built-in policies will read. The error is the fix.
+pub fn check_param(
+    name: &str,
+    value: &Value,
+    known: &[&str],
+    plan: &Plan,
+) -> Result<(), &'static str> {
+    match name {
+        _ if crate::secrets::is_credential(name) => {
+            Err("parameters are stored; let the policy read its secret from the environment")
+        }
+        _ if !known.contains(&name) => Ok(()),
+        "maxAge" => parse_age(value).map(drop),
+        "time" => parse_time(value).map(drop),
+        "versionUrl" => parse_version_urls(value, plan).map(drop),
+        "versionPath" => parse_version_path(value).map(drop),
+        _ => value.as_str().map(drop).ok_or("write it as text"),
+    }
+}
+
+pub fn parse_version_path(value: &Value) -> Result<JsonPath, &'static str> {
+    let path = value.as_str().and_then(|text| JsonPath::parse(text).ok());
+    path.ok_or("write a JSONPath such as \"$.index.version\"")
+}
+
 impl Freshness {
     pub(crate) fn read(field: &Field, plan: &Plan) -> Result<Self, InputError> {
         let (mut policies, mut known, mut is_custom) = (Vec::new(), vec!["policy"], false);
@@ -98,18 +124,7 @@ impl Freshness {
         }
         let mut params = Map::new();
         for (name, value) in field.members()?.into_iter().filter(|(name, _)| *name != "policy") {
-            let checked = match name {
-                _ if crate::secrets::is_credential(name) => Err(
-                    "parameters are stored; let the policy read its secret from the environment",
-                ),
-                _ if !known.contains(&name) => Ok(()),
-                "maxAge" => parse_age(value.value).map(drop),
-                "time" => parse_time(value.value).map(drop),
-                "versionUrl" => parse_version_urls(value.value, plan).map(drop),
-                _ => serde_json_path::JsonPath::parse(value.str()?)
-                    .map(drop)
-                    .map_err(|_| "write a JSONPath such as \"$.index.version\""),
-            };
+            let checked = check_param(name, value.value, &known, plan);
             checked.map_err(|fix| value.error("this cannot be used").fix(fix))?;
             params.insert(name.to_owned(), value.value.clone());
         }

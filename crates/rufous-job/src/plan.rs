@@ -179,6 +179,13 @@ impl Plan {
             })
     }
 
+    /// Finds a query by its id, or else by its text.
+    pub fn query_index(&self, name: &str) -> Result<u32, String> {
+        let by_id = self.queries.iter().position(|query| query.id == name);
+        let found = by_id.or_else(|| self.queries.iter().position(|query| query.text == name));
+        found.map(|at| at as u32).ok_or_else(|| format!("the run has no query {name:?}"))
+    }
+
     /// The size of the whole grid over all queries, or the most that a search may score.
     pub fn elements(&self) -> u64 {
         match &self.search {

@@ -19,7 +19,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use crate::error::ApiError;
-use crate::params::Params;
+use crate::params::WithReading;
 use crate::server::Server;
 
 pub(crate) const EXPORTS_AT_ONCE: usize = 8;
@@ -49,13 +49,14 @@ enum Format {
 async fn export(
     State(server): State<Arc<Server>>,
     Path(id): Path<JobId>,
-    Params(Options { format }): Params<Options>,
+    WithReading(Options { format }, reading): WithReading<Options>,
 ) -> Result<Response, ApiError> {
+    let run = reading.open(&server, &id).await?;
     let place = server.exports.clone().try_acquire_owned().map_err(|_| {
         let problem = format!("{EXPORTS_AT_ONCE} exports are under way");
         ApiError::new(StatusCode::TOO_MANY_REQUESTS, problem).fix("ask again when one has ended")
     })?;
-    let run = server.open_run(&id).await?;
+    let headers = crate::fresh::headers(&run);
     let (ending, kind) = match format {
         Format::Jsonl => ("jsonl", "application/x-ndjson"),
         Format::Csv => ("csv", "text/csv; charset=utf-8"),
@@ -79,7 +80,7 @@ async fn export(
             }),
         }
     });
-    Ok(download(&name, kind, Body::from_stream(body)))
+    Ok((headers, download(&name, kind, Body::from_stream(body))).into_response())
 }
 
 pub(crate) fn download(name: &str, kind: &str, body: Body) -> Response {

@@ -6,6 +6,7 @@ mod documents;
 mod error;
 mod export;
 mod files;
+mod fresh;
 mod history;
 mod inputs;
 mod intake;

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use rufous_actors::{JobId, JobReport};
-use rufous_analysis::{Leaderboard, Timings, decide};
+use rufous_analysis::decide;
 use serde::Deserialize;
 
 use crate::error::{Answer, ApiError};
+use crate::fresh::headers;
 use crate::history::Page;
-use crate::params::Params;
+use crate::params::{Params, WithReading};
 use crate::server::{Server, aside};
 
 const MAX_RUNS: usize = 1000;
@@ -65,22 +67,25 @@ async fn runs(State(server): State<Arc<Server>>, Params(paging): Params<Paging>)
 async fn best(
     State(server): State<Arc<Server>>,
     Path(id): Path<JobId>,
-    Params(Ranking { metric, top }): Params<Ranking>,
-) -> Answer<Leaderboard> {
+    WithReading(Ranking { metric, top }, reading): WithReading<Ranking>,
+) -> Result<impl IntoResponse, ApiError> {
     let top = at_most("top", top.unwrap_or(10), MAX_SETTINGS)?;
-    let (turn, run) = (server.intake.turn().await?, server.open_run(&id).await?);
+    let (run, turn) = (reading.open(&server, &id).await?, server.intake.turn().await?);
     let target = metric
         .map_or(Ok(0), |name| run.plan.metric_index(&name))
         .map_err(|problem| ApiError::new(StatusCode::BAD_REQUEST, problem).field("metric"))?;
-    aside(turn, async move || Ok(Json(decide(&run, target, top).await?.0))).await
+    aside(turn, async move || Ok((headers(&run), Json(decide(&run, target, top).await?.0)))).await
 }
 
 async fn timings(
     State(server): State<Arc<Server>>,
     Path(id): Path<JobId>,
-    Params(Slowest { top }): Params<Slowest>,
-) -> Answer<Timings> {
+    WithReading(Slowest { top }, reading): WithReading<Slowest>,
+) -> Result<impl IntoResponse, ApiError> {
     let top = at_most("top", top.unwrap_or(10), MAX_SETTINGS)?;
-    let (turn, run) = (server.intake.turn().await?, server.open_run(&id).await?);
-    aside(turn, async move || Ok(Json(rufous_analysis::timings(&run, top, &[]).await?))).await
+    let (run, turn) = (reading.open(&server, &id).await?, server.intake.turn().await?);
+    aside(turn, async move || {
+        Ok((headers(&run), Json(rufous_analysis::timings(&run, top, &[]).await?)))
+    })
+    .await
 }

@@ -13,8 +13,8 @@ use crate::access::{self, Access};
 use crate::error;
 use crate::server::Server;
 use crate::{
-    Policy, console, documents, export, files, jobs, kolibri, operations, pipelines, results,
-    search, templates,
+    Policy, console, documents, export, files, fresh, jobs, kolibri, operations, pipelines,
+    results, search, templates,
 };
 
 /// Without a `token`, whoever reaches the listener may use the API.
@@ -33,6 +33,7 @@ pub async fn serve(
         .merge(jobs::routes())
         .merge(search::routes())
         .merge(pipelines::routes())
+        .merge(fresh::routes())
         .merge(export::routes())
         .merge(templates::routes())
         .merge(results::routes())

@@ -19,6 +19,7 @@ pub(crate) struct Server {
     pub policy: Policy,
     pub intake: Intake,
     pub exports: Arc<Semaphore>,
+    pub fresh_reads: Semaphore,
     pub runs: History,
     pub pipelines: Arc<Register>,
     /// Two executions at once could lose each other's entry in a folder's manifest.
@@ -30,6 +31,7 @@ impl Server {
         Self {
             intake: Intake::new(node.clone()),
             exports: Arc::new(Semaphore::new(EXPORTS_AT_ONCE)),
+            fresh_reads: Semaphore::new(crate::fresh::READS_AT_ONCE),
             runs: History::new(node.clone()),
             pipelines: Arc::new(Register::new(node.store().clone())),
             executing: Mutex::default(),

@@ -64,23 +64,23 @@ struct OpenJob {
     run: String,
 }
 
-impl Run {
-    fn open_key(&self) -> String {
-        format!("{OPEN_JOBS}/{}@{}.json", self.plan.name, self.id)
-    }
+pub(crate) fn open_key(job_name: &str, id: &str) -> String {
+    format!("{OPEN_JOBS}/{job_name}@{id}.json")
+}
 
+impl Run {
     /// Leaves the run to the store's next coordinator, should this one stop first.
     pub async fn mark_open(&self) -> Result<(), StoreError> {
         self.store
             .put(
-                &self.open_key(),
+                &open_key(&self.plan.name, &self.id),
                 versioned_json(&OpenJob { job: self.plan.name.clone(), run: self.id.clone() }),
             )
             .await
     }
 
     pub async fn mark_closed(&self) -> Result<(), StoreError> {
-        self.store.delete(&self.open_key()).await
+        self.store.delete(&open_key(&self.plan.name, &self.id)).await
     }
 
     /// The runs that are marked open. One that cannot be read does not keep the others from going on.

@@ -18,6 +18,7 @@ pub enum Record {
     /// A process took the run up.
     Opened,
     Reuse(Reuse),
+    Refreshed(Refreshed),
     /// The next round, written before any of it runs.
     Round(Round),
     Commit(Commit),
@@ -69,6 +70,18 @@ pub struct Reuse {
     pub parts: Vec<PartRef>,
     /// What the index reported when the run began, if it was asked.
     pub index_version: Option<String>,
+}
+
+/// Marks a run as a new version that a fresh read wrote.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Refreshed {
+    /// The run that is its first version.
+    pub origin: String,
+    /// When that run began, in milliseconds since 1970.
+    pub began: u64,
+    /// When a fresh read last changed its judgements, or 0.
+    pub rejudged: u64,
 }
 
 /// Makes one attempt's part the result of its batch.
@@ -131,6 +144,7 @@ struct Entry {
 pub struct History {
     pub epoch: u32,
     pub reuse: Option<Reuse>,
+    pub refreshed: Option<Refreshed>,
     pub rounds: Vec<Round>,
     pub commits: Vec<Commit>,
     pub warnings: Vec<String>,
@@ -139,6 +153,7 @@ pub struct History {
     pub usage: Usage,
     /// The running time at the last ending; a run that is resumed after one gets its time anew.
     pub millis_at_last_ending: u64,
+    pub has_ever_ended: bool,
     entries: u64,
 }
 
@@ -147,14 +162,24 @@ impl History {
         match record {
             Record::Opened => self.ending = None,
             Record::Reuse(reuse) => self.reuse = Some(reuse),
+            Record::Refreshed(refreshed) => self.refreshed = Some(refreshed),
             Record::Round(round) => self.rounds.push(round),
             Record::Commit(commit) => self.commits.push(commit),
             Record::Warning(warning) => self.warnings.push(warning),
             Record::Ended(ending) => {
-                self.ending = Some(ending);
+                (self.ending, self.has_ever_ended) = (Some(ending), true);
                 self.millis_at_last_ending = self.usage.running_millis;
             }
         }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.ending.as_ref().is_some_and(|ending| ending.status.is_finished())
+    }
+
+    /// What the index reported when the run began, if it was asked.
+    pub fn index_version(&self) -> Option<&str> {
+        self.reuse.as_ref()?.index_version.as_deref()
     }
 
     pub fn kind_of(&self, commit: &Commit) -> RoundKind {

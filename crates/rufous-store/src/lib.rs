@@ -2,11 +2,13 @@
 
 mod claim;
 mod error;
+mod fresh;
 mod journal;
 mod manifest;
 mod names;
 mod part;
 mod pipelines;
+mod prune;
 mod root;
 mod row;
 mod run;
@@ -19,11 +21,15 @@ mod work;
 
 pub use claim::Claim;
 pub use error::StoreError;
-pub use journal::{Commit, Ending, History, Journal, Record, Reuse, Round, RoundKind, Status};
+pub use fresh::{FreshState, Turn};
+pub use journal::{
+    Commit, Ending, History, Journal, Record, Refreshed, Reuse, Round, RoundKind, Status,
+};
 pub use manifest::{Origin, ResultFolder};
 pub use part::PartRef;
 pub use pipelines::StoredPipelines;
-pub use row::{Failed, Fetched, Latency, Row, SourceRow};
+pub use prune::{Pruning, Retention};
+pub use row::{Failed, Fetched, Latency, Row, SourceRow, millis};
 pub use run::Run;
 pub use scan::{Detail, Scan};
 pub use store::Store;

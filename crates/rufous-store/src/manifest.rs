@@ -52,10 +52,7 @@ pub struct ResultFolder {
 impl ResultFolder {
     pub async fn open(store: &Store, folder: &str) -> Result<Self, StoreError> {
         let key = key(folder, MANIFEST);
-        let manifest: Manifest = match store.get_json(&key).await {
-            Err(StoreError::NotFound { .. }) => Manifest::default(),
-            other => other?,
-        };
+        let manifest: Manifest = store.get_optional_json(&key).await?.unwrap_or_default();
         if manifest.files.keys().any(|name| name.contains(['/', '\\'])) {
             return Err(store.damaged(&key, "it names a file in another folder"));
         }

@@ -5,6 +5,7 @@
 //! Numbers are little-endian.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -30,6 +31,17 @@ pub struct PartRef {
     /// Whether earlier parts of its run hold all of its answers.
     #[serde(default)]
     pub is_derived: bool,
+    /// Where known, the setting that its first query starts at, and the one that its last ends at.
+    #[serde(default)]
+    pub settings: Option<(u64, u64)>,
+}
+
+impl PartRef {
+    pub fn overlaps(&self, elements: &RangeInclusive<Element>) -> bool {
+        let (first, last) = self.settings.unwrap_or((0, u64::MAX));
+        Element::from((self.first_query, first)) <= *elements.end()
+            && Element::from((self.last_query, last)) >= *elements.start()
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,6 +63,8 @@ struct Scores {
     /// Empty unless the job is federated.
     #[serde(default)]
     sources_of_row: Vec<Vec<usize>>,
+    #[serde(default)]
+    refreshed: Vec<(usize, Box<[u64]>)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -96,6 +110,9 @@ impl Scores {
             if let Some(Latency { micros, replica }) = row.fetched.as_deref().map(Fetched::latency)
             {
                 scores.latencies.extend([micros, replica].map(u32::to_le_bytes).as_flattened());
+            }
+            if !row.refreshed.is_empty() {
+                scores.refreshed.push((index, row.refreshed.clone()));
             }
             if is_federated {
                 let own = row.sources.iter().map(|it| place(it, &mut scores.sources, &mut places));
@@ -143,13 +160,19 @@ impl Run {
             last_query: queries.max().unwrap_or(0),
             score_bytes: bytes.len() as u64,
             is_derived: false,
+            settings: None,
         };
         rankings.iter().for_each(|rankings| write_section(rankings, &mut bytes));
         self.store.put(&self.part_key(&part), bytes).await?;
         Ok(part)
     }
 
-    pub(crate) fn part_key(&self, part: &PartRef) -> String {
+    /// Makes a part of another run in this store this run's too. In a folder, that is a hard link.
+    pub async fn copy_part(&self, from: &Self, part: &PartRef) -> Result<(), StoreError> {
+        self.store.copy(&from.part_key(part), &self.part_key(part)).await
+    }
+
+    fn part_key(&self, part: &PartRef) -> String {
         self.key(&format!("parts/{}", part.name))
     }
 
@@ -216,6 +239,9 @@ impl Run {
         }
         for (index, length) in scores.tag_lengths {
             rows.get_mut(index)?.tag_length = Some(length);
+        }
+        for (index, times) in scores.refreshed {
+            rows.get_mut(index)?.refreshed = times;
         }
         let answered = rows.iter_mut().filter(|row| row.failure.is_none());
         for (row, pair) in answered.zip(scores.latencies.as_chunks().0.as_chunks().0) {

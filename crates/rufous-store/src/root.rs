@@ -8,7 +8,7 @@ use crate::{Run, Store, StoreError};
 const LEVELS: usize = 3;
 
 impl Run {
-    pub(crate) async fn root_store(&self) -> Result<Store, StoreError> {
+    pub async fn root_store(&self) -> Result<Store, StoreError> {
         let location = self.location();
         // As typed first, for short paths in messages; `.` and links have to be resolved.
         let resolved = std::fs::canonicalize(&location).unwrap_or_default();

@@ -24,6 +24,12 @@ pub struct Row {
     /// Absent for a failed element, and where only scores were read. It never travels.
     #[serde(skip)]
     pub fetched: Option<Arc<Fetched>>,
+    /// When a fresh read last computed its ranking, and then each metric. Empty or 0 if none has.
+    #[serde(skip)]
+    pub refreshed: Box<[u64]>,
+    /// Whether the fresh read that opened its run could not recompute it.
+    #[serde(skip)]
+    pub is_stale: bool,
 }
 
 /// One source's answer, scored alone.
@@ -71,10 +77,14 @@ pub struct Latency {
     pub replica: u32,
 }
 
+/// A time as the store keeps it: milliseconds since 1970.
+pub fn millis(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
 impl Fetched {
     pub fn now(request: RequestHash, ranking: Ranking, took: Duration, replica: usize) -> Self {
-        let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        let took_micros = took.as_micros() as u64;
+        let (at, took_micros) = (millis(SystemTime::now()), took.as_micros() as u64);
         Self { request, at, took_micros, ranking, replica, index_version: None }
     }
 
@@ -94,9 +104,20 @@ impl SourceRow {
 }
 
 impl Row {
-    pub(crate) fn bare(element: Element, scores: Vec<Score>) -> Self {
-        let (failure, tag_length, sources, latency, fetched) = Default::default();
-        Self { element, failure, scores, tag_length, sources, latency, fetched }
+    pub fn bare(element: Element, scores: Vec<Score>) -> Self {
+        let (failure, tag_length, sources, latency, fetched, refreshed, is_stale) =
+            Default::default();
+        Self {
+            element,
+            failure,
+            scores,
+            tag_length,
+            sources,
+            latency,
+            fetched,
+            refreshed,
+            is_stale,
+        }
     }
 
     pub fn failed(element: Element, metrics: usize, failure: Failed) -> Self {

@@ -1,14 +1,15 @@
 //! One run of a job: `<jobName>/runs/<id>/`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use rufous_job::{Job, Plan, content_hash};
+use rufous_job::{Element, Job, Plan, content_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::store::versioned_json;
-use crate::{History, Store, StoreError};
+use crate::{History, Refreshed, Store, StoreError, millis};
 
 #[derive(Clone)]
 pub struct Run {
@@ -17,10 +18,12 @@ pub struct Run {
     pub id: String,
     pub plan: Arc<Plan>,
     pub started_at: String,
-    /// The run whose rankings this one scored anew.
+    /// The run that this one was made of, by a rescore or a fresh read.
     pub rescored_from: Option<String>,
     /// The journal, as of when it was read.
     pub history: History,
+    /// What the fresh read that opened it could not recompute. Scans mark these rows.
+    pub stale: Arc<BTreeSet<Element>>,
     /// Empty, or ending in `/`.
     folder: String,
 }
@@ -98,6 +101,7 @@ impl Run {
             started_at: stored.started_at,
             rescored_from: stored.rescored_from,
             history: History::default(),
+            stale: Arc::default(),
             folder,
         }
     }
@@ -130,7 +134,7 @@ impl Run {
     }
 
     pub fn without_history(&self) -> Self {
-        let Self { store, id, plan, started_at, rescored_from, folder, history: _ } = self;
+        let Self { store, id, plan, started_at, rescored_from, stale, folder, history: _ } = self;
         Self {
             store: store.clone(),
             id: id.clone(),
@@ -138,24 +142,38 @@ impl Run {
             started_at: started_at.clone(),
             rescored_from: rescored_from.clone(),
             history: History::default(),
+            stale: stale.clone(),
             folder: folder.clone(),
         }
     }
 
+    /// Absent for a folder without a plan, and for a run that is not yet wholly made of another.
+    pub async fn open_if_made(
+        store: &Store,
+        job_name: &str,
+        id: &str,
+    ) -> Result<Option<Self>, StoreError> {
+        let folder = format!("{job_name}/runs/{id}/");
+        let Some(stored) = store.get_optional_json(&format!("{folder}plan.json")).await? else {
+            return Ok(None);
+        };
+        let run = Self::new(store, folder, stored).with_history().await?;
+        Ok((run.rescored_from.is_none() || run.history.has_ever_ended).then_some(run))
+    }
+
+    /// The run that fresh reads have made this one of, which is itself if none has.
+    pub fn first_version(&self) -> Refreshed {
+        self.history.refreshed.clone().unwrap_or_else(|| Refreshed {
+            origin: self.id.clone(),
+            began: humantime::parse_rfc3339(&self.started_at).map_or(0, millis),
+            rejudged: 0,
+        })
+    }
+
     pub async fn latest(store: &Store, job_name: &str) -> Result<Option<Self>, StoreError> {
         for id in Self::ids(store, job_name).await?.iter().rev() {
-            // A folder without a plan is a run that never started.
-            if store
-                .list(&format!("{job_name}/runs/{id}"))
-                .await?
-                .iter()
-                .any(|name| name == "plan.json")
-            {
-                let run = Self::open(store, job_name, id).await?;
-                // A rescore that was cut off holds nothing, and must not hide the run before it.
-                if run.rescored_from.is_none() || !run.history.commits.is_empty() {
-                    return Ok(Some(run));
-                }
+            if let Some(run) = Self::open_if_made(store, job_name, id).await? {
+                return Ok(Some(run));
             }
         }
         Ok(None)

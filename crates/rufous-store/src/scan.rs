@@ -24,7 +24,12 @@ pub struct Scan<'a> {
 impl Run {
     /// One query's rows, by setting.
     pub async fn rows_of(&self, query: u32, detail: Detail) -> Result<Vec<Row>, StoreError> {
-        Ok(read(self, query..query + 1, detail).await?.pop_front().unwrap_or_default())
+        Ok(self.scan_query(query, detail).next().await?.unwrap_or_default())
+    }
+
+    pub fn scan_query(&self, query: u32, detail: Detail) -> Scan<'_> {
+        let windows = std::iter::once(query..query + 1).collect();
+        Scan { run: self, detail, windows, ready: VecDeque::new() }
     }
 
     pub fn scan(&self, detail: Detail) -> Scan<'_> {
@@ -81,6 +86,7 @@ async fn read(
     for rows in &mut by_query {
         rows.sort_by_key(|row| row.element.setting);
         rows.dedup_by_key(|row| row.element.setting);
+        rows.iter_mut().for_each(|row| row.is_stale = run.stale.contains(&row.element));
     }
     Ok(by_query.into_iter().filter(|rows| !rows.is_empty()).collect())
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::azure::MicrosoftAzureBuilder;
 use object_store::gcp::GoogleCloudStorageBuilder;
@@ -139,6 +140,27 @@ impl Store {
         }
     }
 
+    pub(crate) async fn copy(&self, from: &str, to: &str) -> Result<(), StoreError> {
+        let copied = self.objects.copy(&self.path(from)?, &self.path(to)?).await;
+        copied.map_err(|error| self.error("copy", from, error))
+    }
+
+    /// Deletes everything below a key.
+    pub(crate) async fn delete_folder(&self, key: &str) -> Result<(), StoreError> {
+        let path = self.path(key)?;
+        if let Some(root) = folder(&self.location) {
+            // Deleting key by key would leave the empty folders.
+            return std::fs::remove_dir_all(root.join(key)).map_err(|error| StoreError::Io {
+                action: "delete",
+                key: self.describe(key),
+                cause: error.to_string(),
+            });
+        }
+        let keys = self.objects.list(Some(&path)).map_ok(|object| object.location).boxed();
+        let deleted = self.objects.delete_stream(keys).try_for_each(|_| async { Ok(()) }).await;
+        deleted.map_err(|error| self.error("delete", key, error))
+    }
+
     /// A key that is not there counts as deleted.
     pub async fn delete(&self, key: &str) -> Result<(), StoreError> {
         match self.objects.delete(&self.path(key)?).await {
@@ -162,6 +184,16 @@ impl Store {
     /// The names of the folders directly in a folder, sorted.
     pub async fn folders(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         Ok(names(self.listing(folder).await?.common_prefixes.iter()))
+    }
+
+    pub(crate) async fn get_optional_json<T: DeserializeOwned>(
+        &self,
+        key: &str,
+    ) -> Result<Option<T>, StoreError> {
+        match self.get_json(key).await {
+            Err(StoreError::NotFound { .. }) => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     pub(crate) async fn get_json<T: DeserializeOwned>(&self, key: &str) -> Result<T, StoreError> {

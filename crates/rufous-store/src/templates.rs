@@ -26,10 +26,7 @@ impl Templates<'_> {
     }
 
     pub async fn get(&self, name: &str) -> Result<Option<String>, StoreError> {
-        match self.0.get_json::<Saved>(&key(name)).await {
-            Err(StoreError::NotFound { .. }) => Ok(None),
-            other => other.map(|saved| Some(saved.job)),
-        }
+        Ok(self.0.get_optional_json::<Saved>(&key(name)).await?.map(|saved| saved.job))
     }
 
     pub async fn put(&self, name: &str, job: String) -> Result<(), StoreError> {

@@ -75,11 +75,10 @@ impl Work {
         }
     }
 
-    /// The span of the queries of what `of_batch` gave.
-    pub fn queries(&self, plan: &Plan, batch: u64) -> Option<RangeInclusive<u32>> {
+    /// The first and the last element of what `of_batch` gave.
+    pub fn span(&self, plan: &Plan, batch: u64) -> Option<RangeInclusive<Element>> {
         let elements = self.elements(plan, batch);
-        let queries = || elements.iter().map(|element| element.query);
-        Some(queries().min()?..=queries().max()?)
+        Some(*elements.iter().min()?..=*elements.iter().max()?)
     }
 }
 

@@ -6,6 +6,7 @@ mod api;
 mod console;
 mod faults;
 mod federated;
+mod fresh;
 mod kolibri;
 mod operations;
 mod pipelines;

@@ -186,13 +186,13 @@ impl State {
         }
         _ = job.manager.cast(JobMessage::Started(attempt));
         let work = offer.round.work.of_batch(&run.plan, attempt.batch);
-        (member.send)(ToWorker::Start(Assignment {
+        (member.send)(ToWorker::Start(Box::new(Assignment {
             attempt,
             kind: offer.round.kind,
-            stored: offer.stored.touching(|| work.queries(&run.plan, attempt.batch)),
+            stored: offer.stored.touching(|| work.span(&run.plan, attempt.batch)),
             work,
             salvage: job.setbacks.get(&attempt.batch).and_then(|setback| setback.salvage.clone()),
             known_good: offer.known_good.clone(),
-        }));
+        })));
     }
 }

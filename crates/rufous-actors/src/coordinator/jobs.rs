@@ -61,6 +61,7 @@ impl Coordinator {
             key,
             launch: launch.clone(),
             coordinator: myself.clone(),
+            catalogue: self.fresh.catalogue.clone(),
             fault_hook: self.setup.fault_hook.clone(),
         };
         let (manager, _) =

@@ -28,6 +28,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 pub(crate) struct Coordinator {
     pub setup: Arc<WorkerSetup>,
+    pub fresh: Arc<rufous_fresh::Environment>,
     pub meter: Meter,
 }
 

@@ -43,6 +43,7 @@ pub(crate) struct JobManager {
     pub key: JobKey,
     pub launch: Launch,
     pub coordinator: ActorRef<CoordinatorMessage>,
+    pub catalogue: rufous_fresh::Catalogue,
     pub fault_hook: Option<FaultHook>,
 }
 
@@ -278,6 +279,15 @@ impl JobManager {
             }
         }
 
+        if let (Some(freshness), None) = (&state.run.plan.freshness, &state.run.history.reuse) {
+            let (reuse, warnings) =
+                rufous_fresh::reuse(&state.run, freshness, &self.catalogue, &self.launch.secrets)
+                    .await?;
+            state
+                .unwritten
+                .extend(warnings.into_iter().map(Record::Warning).chain([Record::Reuse(reuse)]));
+            state.write().await?;
+        }
         // What stopped the preflight may have been mended, so its answers are asked for again.
         if has_failed && state.kind().is_some_and(RoundKind::is_preflight) {
             state.progress.usage.repeats = state.progress.usage.requests;

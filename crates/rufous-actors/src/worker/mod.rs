@@ -148,7 +148,7 @@ impl Actor for Worker {
                 }
             }
             WorkerMessage::Order(ToWorker::Start(assignment)) => {
-                self.start(&myself, assignment, state).await?
+                self.start(&myself, *assignment, state).await?
             }
             WorkerMessage::Order(ToWorker::Cancel(attempt)) => state.stop_batch(attempt),
             WorkerMessage::Order(ToWorker::Grant { job: key, serial, shares }) => {

@@ -2,8 +2,8 @@
 
 use rufous_analysis::decide;
 use rufous_job::Plan;
-use rufous_store::Run;
 
+use super::reading::Reading;
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -19,18 +19,8 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-/// Opens results, and says so if their run did not finish.
-pub async fn open_results(location: &str) -> Result<Run, Failure> {
-    let run = Run::find(location).await?;
-    if !run.history.ending.as_ref().is_some_and(|ending| ending.status.is_finished()) {
-        eprintln!(
-            "warning: {} has not run to its end; `rufous run --resume` completes it",
-            run.location()
-        );
-    }
-    Ok(run)
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
@@ -38,7 +28,7 @@ pub fn metric_index(plan: &Plan, name: &str) -> Result<usize, Failure> {
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let run = open_results(&args.results).await?;
+    let run = args.reading.open(&args.results).await?;
     let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
     let (board, _) = decide(&run, target, args.top).await?;
     if args.json {

@@ -14,7 +14,7 @@ use rufous_analysis::compare::{
 use serde::Serialize;
 
 use self::style::Style;
-use super::best::open_results;
+use super::reading::Reading;
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -59,6 +59,8 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 fn level(text: &str) -> Result<f64, &'static str> {
@@ -67,9 +69,9 @@ fn level(text: &str) -> Result<f64, &'static str> {
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let first = open_results(&args.results).await?;
+    let first = args.reading.open(&args.results).await?;
     let second = match &args.other_results {
-        Some(location) => Some(open_results(location).await?),
+        Some(location) => Some(args.reading.open(location).await?),
         None => None,
     };
     let plans = [&*first.plan, &*second.as_ref().unwrap_or(&first).plan];

@@ -6,7 +6,7 @@ use rufous_analysis::compare::find_setting;
 use rufous_analysis::export;
 use rufous_store::Detail;
 
-use super::best::open_results;
+use super::reading::Reading;
 use crate::Failure;
 
 #[derive(Debug, clap::Args)]
@@ -21,6 +21,8 @@ pub struct Args {
     /// Add each row's ranked ids (jsonl)
     #[arg(long)]
     ids: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -45,7 +47,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
                 .to_owned(),
         ));
     }
-    let run = open_results(&args.results).await?;
+    let run = args.reading.open(&args.results).await?;
     let words: Vec<_> = args.setting.iter().map(String::as_str).collect();
     let only = if words.is_empty() && args.format != Format::Trec {
         None

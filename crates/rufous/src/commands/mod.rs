@@ -8,11 +8,14 @@ mod demo;
 mod engine;
 mod exec;
 mod export;
+mod fresh;
 mod init;
 mod jobs;
 mod node;
 mod pipeline;
 mod pipelines;
+mod prune;
+mod reading;
 mod report;
 mod rescore;
 mod run;
@@ -57,6 +60,10 @@ pub enum Command {
     Unjudged(unjudged::Args),
     /// Shows where a run's time went, and the latency of each connection and setting
     Timings(timings::Args),
+    /// Registers, lists and removes the fresheners that --fresh reads through
+    Fresh(fresh::Args),
+    /// Deletes a job's old runs
+    Prune(prune::Args),
     /// Runs one of Kolibri's aggregations or analyses over result files
     Exec(exec::Args),
     /// Scores a TREC run file
@@ -95,6 +102,8 @@ impl Command {
             Self::Rescore(args) => rescore::run(&args).await,
             Self::Unjudged(args) => unjudged::run(&args).await,
             Self::Timings(args) => timings::run(&args).await,
+            Self::Fresh(args) => fresh::run(args).await,
+            Self::Prune(args) => prune::run(&args).await,
             Self::Exec(args) => exec::run(&args).await,
             Self::Serve(args) => serve::run(args).await,
             Self::Node(args) => node::run(args).await,

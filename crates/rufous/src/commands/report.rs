@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use rufous_analysis::overview;
 use rufous_report::SETTINGS_LISTED;
 
-use super::best::{metric_index, open_results};
+use super::best::metric_index;
+use super::reading::Reading;
 use crate::Failure;
 
 #[derive(Debug, clap::Args)]
@@ -19,10 +20,12 @@ pub struct Args {
     /// The file to write, or - for stdout
     #[arg(long, short, value_name = "FILE", default_value = "report.html")]
     out: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let run = open_results(&args.results).await?;
+    let run = args.reading.open(&args.results).await?;
     let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
     let overview = overview(&run, target, SETTINGS_LISTED).await?;
     let page = rufous_report::page(&run.plan, target, &overview);

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rufous_analysis::{Percentiles, timings};
 
-use super::best::open_results;
+use super::reading::Reading;
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -17,10 +17,12 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let run = open_results(&args.results).await?;
+    let run = args.reading.open(&args.results).await?;
     let top = args.top.unwrap_or(if args.json { usize::MAX } else { 10 });
     let timings = timings(&run, top, &[]).await?;
     if args.json {

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 
 use rufous_analysis::{unjudged_pairs, write_unjudged};
 
-use super::best::{metric_index, open_results};
+use super::best::metric_index;
+use super::reading::Reading;
 use crate::{Failure, view};
 
 #[derive(Debug, clap::Args)]
@@ -20,10 +21,12 @@ pub struct Args {
     /// The metric that says which settings lead [default: the job's first]
     #[arg(long, short, value_name = "M")]
     metric: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let run = open_results(&args.results).await?;
+    let run = args.reading.open(&args.results).await?;
     let target = args.metric.as_ref().map_or(Ok(0), |name| metric_index(&run.plan, name))?;
     let pairs = unjudged_pairs(&run, target, args.depth.map(usize::from)).await?;
     let listed = &pairs[..pairs.len().min(args.top.get())];

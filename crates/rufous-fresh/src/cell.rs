@@ -1,0 +1,172 @@
+//! One column of one query under one setting, as a freshener sees it.
+
+use std::time::{Duration, SystemTime};
+
+use rufous_client::SourceHit;
+use rufous_job::Plan;
+use rufous_store::{Fetched, Refreshed, Row, Run};
+use serde_json::Value;
+
+use crate::BoxError;
+use crate::judge::Context;
+
+pub(crate) const RANKINGS: &str = "rankings";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Column {
+    Rankings,
+    Metric(usize),
+}
+
+impl Column {
+    pub fn find(plan: &Plan, name: &str) -> Result<Self, String> {
+        match name.eq_ignore_ascii_case(RANKINGS) {
+            true => Ok(Self::Rankings),
+            false => plan.metric_index(name).map(Self::Metric),
+        }
+    }
+
+    pub fn name(self, plan: &Plan) -> &str {
+        if let Self::Metric(metric) = self { &plan.metrics[metric].name } else { RANKINGS }
+    }
+
+    fn slot(self) -> usize {
+        if let Self::Metric(metric) = self { metric + 1 } else { 0 }
+    }
+
+    /// When a fresh read last computed it, or 0.
+    pub fn refreshed(self, row: &Row) -> u64 {
+        row.refreshed.get(self.slot()).copied().unwrap_or(0)
+    }
+
+    pub fn set_refreshed(self, row: &mut Row, at: u64) {
+        if row.refreshed.len() <= row.scores.len() {
+            row.refreshed = vec![0; row.scores.len() + 1].into();
+        }
+        row.refreshed[self.slot()] = at;
+    }
+}
+
+/// The cell that a [`Policy`](crate::Policy) or a [`ScoreFunction`](crate::ScoreFunction) is asked about.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub(crate) run: &'a Run,
+    pub(crate) first: &'a Refreshed,
+    pub(crate) row: &'a Row,
+    /// The row's ranking, or one source's.
+    pub(crate) fetched: Option<&'a Fetched>,
+    pub(crate) context: &'a Context,
+    /// The columns that the half which is asked has declared.
+    pub(crate) declared: &'a [String],
+}
+
+/// A cell's stored value.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Stored<'a> {
+    /// When it was fetched or computed.
+    pub at: SystemTime,
+    /// Of a ranking: its ids, the best first.
+    pub ids: Vec<&'a str>,
+    /// Of a ranking: its scores, if every hit has one.
+    pub scores: &'a [f64],
+    /// Of a ranking: the version of the index that gave it, if that is known.
+    pub index_version: Option<&'a str>,
+    /// Of a metric: its value, if it could be computed.
+    pub value: Option<f64>,
+    /// Of a metric: the version of the judgements behind it, unless a fresh read has replaced those.
+    pub judgement_version: Option<&'a str>,
+}
+
+/// A cell's new value.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Computed {
+    /// For a metric.
+    Value(f64),
+    /// For `rankings`: the hits, the best first.
+    Hits(Vec<SourceHit>),
+}
+
+impl<'a> Cell<'a> {
+    /// The query's text.
+    pub fn query(&self) -> &'a str {
+        &self.run.plan.queries[self.row.element.query as usize].text
+    }
+
+    /// The query's id, which is its text where the query file gives none.
+    pub fn query_id(&self) -> &'a str {
+        &self.run.plan.queries[self.row.element.query as usize].id
+    }
+
+    /// The value that the cell's setting gives an axis, as text.
+    pub fn axis(&self, name: &str) -> Option<&'a str> {
+        let grid = &self.run.plan.grid;
+        let axis = grid.axes.iter().position(|axis| axis.name == name)?;
+        Some(&grid.value(self.row.element.setting, axis).text)
+    }
+
+    /// `rankings`, or a metric's name.
+    pub fn column(&self) -> &'a str {
+        self.context.active.setup.column()
+    }
+
+    /// Strongest first: the read's own, the registration's, the policy's, the score function's.
+    pub fn param(&self, name: &str) -> Option<&'a Value> {
+        self.context.params.get(name)
+    }
+
+    /// An error if neither half has declared the table.
+    pub fn lookup(&self, table: &str, key: &str) -> Result<Option<Value>, BoxError> {
+        self.context.active.setup.lookup(table, key)
+    }
+
+    /// What the parameter `versionUrl` reported when this read began.
+    pub fn index_version(&self) -> Result<&'a str, BoxError> {
+        self.context.index_version.as_deref().map_err(|problem| problem.as_str().into())
+    }
+
+    /// That of the file which the parameter `judgements` names.
+    pub fn judgement_version(&self) -> Result<&'a str, BoxError> {
+        let file = self.context.judgements.as_ref().map_err(String::as_str)?;
+        Ok(&file.version)
+    }
+
+    /// The cell's own value. See [`stored`](Self::stored).
+    pub fn own(&self) -> Result<Option<Stored<'a>>, BoxError> {
+        self.stored(self.column())
+    }
+
+    /// A column of the same query and setting. Absent if the request failed, and an error unless declared.
+    pub fn stored(&self, column: &str) -> Result<Option<Stored<'a>>, BoxError> {
+        if !self.declared.iter().any(|declared| declared == column) {
+            return Err(format!("the column `{column}` is not declared in `needs`").into());
+        }
+        let empty = |at: u64| Stored {
+            at: SystemTime::UNIX_EPOCH + Duration::from_millis(at),
+            ids: Vec::new(),
+            scores: &[],
+            index_version: None,
+            value: None,
+            judgement_version: None,
+        };
+        Ok(match Column::find(&self.run.plan, column)? {
+            Column::Rankings => self.fetched.map(|fetched| Stored {
+                ids: fetched.ranking.ids().collect(),
+                scores: fetched.ranking.scores(),
+                index_version: index_version(self.run, fetched),
+                ..empty(fetched.at)
+            }),
+            column @ Column::Metric(metric) => self.row.failure.is_none().then(|| Stored {
+                value: self.row.scores[metric].ok(),
+                judgement_version: (column.refreshed(self.row) >= self.first.rejudged)
+                    .then_some(&self.run.plan.judgements.hash),
+                ..empty(column.refreshed(self.row).max(self.first.began))
+            }),
+        })
+    }
+}
+
+pub(crate) fn index_version<'a>(run: &'a Run, fetched: &'a Fetched) -> Option<&'a str> {
+    fetched.index_version.as_deref().or(run.history.index_version()).filter(|it| !it.is_empty())
+}

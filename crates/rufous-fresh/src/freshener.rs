@@ -1,0 +1,137 @@
+//! A freshener as it is registered, and the checks on it.
+
+use rufous_job::freshness::{POLICIES, check_param};
+use rufous_job::{Plan, suggest};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Params;
+use crate::cell::{Column, RANKINGS};
+
+pub(crate) const CUSTOM: &str = "custom:";
+/// The parameter that names the judgement file for a metric.
+pub(crate) const JUDGEMENTS: &str = "judgements";
+
+/// Policies and a score function, for one column of a job.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Freshener {
+    /// `rankings`, or a metric's name.
+    pub column: String,
+    /// A cell is stale if any of them says so.
+    pub policies: Vec<String>,
+    /// `fetch` for rankings, `metric` for a metric, or `custom:NAME`.
+    pub function: String,
+    /// They beat the defaults of the policies and the function.
+    pub params: Map<String, Value>,
+}
+
+fn built_in_function(column: &str) -> &'static str {
+    if column.eq_ignore_ascii_case(RANKINGS) { "fetch" } else { "metric" }
+}
+
+impl Freshener {
+    /// With the built-in score function. A policy of your own is named `custom:NAME`.
+    pub fn new(column: &str, policy: &str) -> Self {
+        Self {
+            column: column.to_owned(),
+            policies: vec![policy.to_owned()],
+            function: built_in_function(column).to_owned(),
+            params: Params::new(),
+        }
+    }
+
+    /// One more policy.
+    pub fn or(mut self, policy: &str) -> Self {
+        self.policies.push(policy.to_owned());
+        self
+    }
+
+    /// A score function of your own, as `custom:NAME`.
+    pub fn function(self, name: &str) -> Self {
+        Self { function: name.to_owned(), ..self }
+    }
+
+    /// It is stored, so it must not be a secret.
+    pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.params.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// The parameters that its built-in halves read.
+    pub(crate) fn known_params(&self) -> Vec<&'static str> {
+        let own = POLICIES.iter().filter(|(name, _)| self.policies.iter().any(|it| it == name));
+        let of_metric = (self.column != RANKINGS).then_some(JUDGEMENTS);
+        own.flat_map(|(_, params)| params.iter().copied()).chain(of_metric).collect()
+    }
+
+    /// Whether it may read parameters that we do not know.
+    pub(crate) fn is_custom(&self) -> bool {
+        self.policies.iter().chain([&self.function]).any(|name| name.starts_with(CUSTOM))
+    }
+
+    /// With its column spelt as the plan does.
+    pub(crate) fn checked(mut self, plan: &Plan) -> Result<Self, String> {
+        let column = Column::find(plan, &self.column).map_err(|_| {
+            let metrics = plan.metrics.iter().map(|metric| metric.name.as_str());
+            let columns = Vec::from_iter([RANKINGS].into_iter().chain(metrics));
+            format!("`{}` is not a column\n  fix: {}", self.column, suggest(&self.column, &columns))
+        })?;
+        self.column = column.name(plan).to_owned();
+        let built_in = built_in_function(&self.column);
+        if self.function != built_in && !self.function.starts_with(CUSTOM) {
+            return Err(format!(
+                "`{}` cannot compute {}\n  fix: use {built_in}, or custom:NAME",
+                self.function, self.column
+            ));
+        }
+        if self.policies.is_empty() {
+            return Err("there is no policy\n  fix: name one, such as shelf-life".to_owned());
+        }
+        for policy in self.policies.iter().filter(|name| !name.starts_with(CUSTOM)) {
+            self.check_policy(policy, column)?;
+        }
+        check_params(&self.params, &self.known_params(), self.is_custom(), plan)?;
+        Ok(self)
+    }
+
+    fn check_policy(&self, name: &str, column: Column) -> Result<(), String> {
+        let Some((_, params)) = POLICIES.iter().find(|(other, _)| *other == name) else {
+            let fix = suggest(name, &POLICIES.map(|(name, _)| name));
+            return Err(format!("`{name}` is not a policy\n  fix: {fix}"));
+        };
+        let needed = match (name, column) {
+            ("index-version", Column::Metric(_)) => {
+                return Err(
+                    "a metric follows its ranking\n  fix: attach index-version to rankings".into(),
+                );
+            }
+            ("judgement-version", Column::Rankings) => {
+                return Err("rankings do not rest on judgements\n  fix: attach judgement-version to a metric".into());
+            }
+            ("judgement-version", _) => Some(&JUDGEMENTS),
+            _ => params.first(),
+        };
+        match needed.filter(|needed| !self.params.contains_key(**needed)) {
+            Some(needed) => Err(format!("{name} needs a parameter\n  fix: give it `{needed}`")),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn check_params(
+    params: &Params,
+    known: &[&str],
+    allows_others: bool,
+    plan: &Plan,
+) -> Result<(), String> {
+    for (name, value) in params {
+        if !allows_others && !known.contains(&name.as_str()) {
+            let fix = if known.is_empty() { "leave it out".into() } else { suggest(name, known) };
+            return Err(format!("nothing reads the parameter `{name}`\n  fix: {fix}"));
+        }
+        check_param(name, value, known, plan)
+            .map_err(|fix| format!("the parameter `{name}` cannot be used\n  fix: {fix}"))?;
+    }
+    Ok(())
+}

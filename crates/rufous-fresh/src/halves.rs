@@ -1,0 +1,138 @@
+//! The two halves of a freshener, as a program implements them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{Cell, Computed, Params};
+
+/// Any error of your own code.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Says whether a stored cell may still be used. A reader sets one up once, and asks it about many cells at once.
+pub trait Policy: Send + Sync + 'static {
+    /// What it reads. Asked once, before [`setup`](Self::setup).
+    fn needs(&self) -> Needs {
+        Needs::new()
+    }
+
+    /// Called before the first cell.
+    fn setup(&mut self, _setup: &Setup) -> impl Future<Output = Result<(), BoxError>> + Send {
+        async { Ok(()) }
+    }
+
+    /// After an error, the cell is marked as stale and is not recomputed.
+    fn is_fresh(&self, cell: &Cell<'_>) -> impl Future<Output = Result<bool, BoxError>> + Send;
+
+    /// Called after the last cell: when the reader closes, or the registration changes or goes.
+    fn cleanup(&mut self) {}
+}
+
+/// Computes a stale cell anew. It lives as a [`Policy`] does.
+pub trait ScoreFunction: Send + Sync + 'static {
+    /// What it reads. Asked once, before [`setup`](Self::setup).
+    fn needs(&self) -> Needs {
+        Needs::new()
+    }
+
+    /// Called before the first cell.
+    fn setup(&mut self, _setup: &Setup) -> impl Future<Output = Result<(), BoxError>> + Send {
+        async { Ok(()) }
+    }
+
+    /// After an error, the cell keeps its old value and is marked as stale.
+    fn compute(&self, cell: &Cell<'_>) -> impl Future<Output = Result<Computed, BoxError>> + Send;
+
+    /// Called after the last cell: when the reader closes, or the registration changes or goes.
+    fn cleanup(&mut self) {}
+}
+
+/// Values by key, for a policy or a score function.
+pub trait LookupTable: Send + Sync + 'static {
+    /// Absent if the table has no such key.
+    fn get(&self, key: &str) -> Option<Value>;
+}
+
+impl<V: Clone + Into<Value> + Send + Sync + 'static> LookupTable for BTreeMap<String, V> {
+    fn get(&self, key: &str) -> Option<Value> {
+        BTreeMap::get(self, key).cloned().map(Into::into)
+    }
+}
+
+impl<V, S> LookupTable for HashMap<String, V, S>
+where
+    V: Clone + Into<Value> + Send + Sync + 'static,
+    S: BuildHasher + Send + Sync + 'static,
+{
+    fn get(&self, key: &str) -> Option<Value> {
+        HashMap::get(self, key).cloned().map(Into::into)
+    }
+}
+
+type Tables = BTreeMap<String, Arc<dyn LookupTable>>;
+
+/// What a policy or a score function declares. Only what it declares is read for it.
+#[derive(Default)]
+pub struct Needs {
+    pub(crate) own_column: bool,
+    pub(crate) columns: Vec<String>,
+    pub(crate) tables: Tables,
+    pub(crate) params: Params,
+}
+
+impl Needs {
+    /// Nothing at all.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The column that the freshener is attached to, for [`Cell::own`].
+    pub fn own_column(self) -> Self {
+        Self { own_column: true, ..self }
+    }
+
+    /// `rankings` or a metric's name, for [`Cell::stored`].
+    pub fn column(mut self, name: &str) -> Self {
+        self.columns.push(name.to_owned());
+        self
+    }
+
+    /// A table for [`Cell::lookup`]. Both halves see it; where their names clash, the policy's is used.
+    pub fn table(mut self, name: &str, table: impl LookupTable) -> Self {
+        self.tables.insert(name.to_owned(), Arc::new(table));
+        self
+    }
+
+    /// A parameter's default. The policy's beats the score function's, and the registration's beats both.
+    pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.params.insert(name.to_owned(), value.into());
+        self
+    }
+}
+
+/// What a policy or a score function is set up with.
+pub struct Setup {
+    pub(crate) column: String,
+    pub(crate) params: Params,
+    pub(crate) tables: Tables,
+}
+
+impl Setup {
+    /// `rankings`, or a metric's name.
+    pub fn column(&self) -> &str {
+        &self.column
+    }
+
+    /// The registration's, or else a default. A read's own reach only [`Cell::param`].
+    pub fn param(&self, name: &str) -> Option<&Value> {
+        self.params.get(name)
+    }
+
+    /// An error if neither half has declared the table.
+    pub fn lookup(&self, table: &str, key: &str) -> Result<Option<Value>, BoxError> {
+        let undeclared = || format!("no table `{table}` is declared in `needs`");
+        Ok(self.tables.get(table).ok_or_else(undeclared)?.get(key))
+    }
+}

@@ -1,0 +1,25 @@
+//! Decides which stored rankings and scores are stale, and recomputes only those.
+
+mod active;
+mod cell;
+mod fetch;
+mod freshener;
+mod halves;
+mod judge;
+mod policies;
+mod reader;
+mod refresh;
+mod registry;
+mod reuse;
+mod stale;
+mod versions;
+
+pub use active::Catalogue;
+pub use cell::{Cell, Computed, Stored};
+pub use freshener::Freshener;
+pub use halves::{BoxError, LookupTable, Needs, Policy, ScoreFunction, Setup};
+pub use reader::{FreshRead, FreshReader, Freshened};
+pub use registry::{Environment, FreshError, Fresheners, Readers, SecretSource};
+pub use reuse::reuse;
+
+type Params = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,58 @@
+//! The built-in policies.
+
+use rufous_job::freshness::{parse_age, parse_time};
+use serde_json::Value;
+
+use crate::cell::RANKINGS;
+use crate::{BoxError, Cell, Needs, Policy};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BuiltIn {
+    Always,
+    Never,
+    ShelfLife,
+    NewerThan,
+    IndexVersion,
+    JudgementVersion,
+}
+
+impl BuiltIn {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "always" => Self::Always,
+            "never" => Self::Never,
+            "shelf-life" => Self::ShelfLife,
+            "newer-than" => Self::NewerThan,
+            "index-version" => Self::IndexVersion,
+            "judgement-version" => Self::JudgementVersion,
+            _ => return None,
+        })
+    }
+}
+
+impl Policy for BuiltIn {
+    fn needs(&self) -> Needs {
+        match self {
+            Self::Always | Self::Never => Needs::new(),
+            _ => Needs::new().own_column(),
+        }
+    }
+
+    async fn is_fresh(&self, cell: &Cell<'_>) -> Result<bool, BoxError> {
+        if matches!(self, Self::Always | Self::Never) {
+            return Ok(*self == Self::Never);
+        }
+        let Some(stored) = cell.own()? else { return Ok(false) };
+        let param = |name| cell.param(name).unwrap_or(&Value::Null);
+        Ok(match self {
+            Self::ShelfLife => {
+                stored.at.elapsed().unwrap_or_default() < parse_age(param("maxAge"))?
+            }
+            Self::NewerThan => stored.at >= parse_time(param("time"))?,
+            Self::IndexVersion => stored.index_version == Some(cell.index_version()?),
+            // A ranking does not rest on judgements.
+            _ if cell.column() == RANKINGS => true,
+            _ => stored.judgement_version == Some(cell.judgement_version()?),
+        })
+    }
+}

@@ -1,0 +1,244 @@
+//! A fresh read: it finds the stale cells, and recomputes them unless another reader is doing so.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rufous_analysis::{ResultRow, result_row};
+use rufous_job::suggest;
+use rufous_store::{Detail, Run, millis};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::active::Active;
+use crate::cell::Column;
+use crate::freshener::check_params;
+use crate::judge::{Context, by_deadline};
+use crate::refresh::Refresh;
+use crate::registry::{Loaded, Registration};
+use crate::stale::{Failures, Selection, Stale};
+use crate::{FreshError, Fresheners, Params};
+
+/// Which cells to read, and how. By default, all of the job's latest run.
+#[derive(Debug, Clone, Default)]
+pub struct FreshRead {
+    query: Option<String>,
+    axes: BTreeMap<String, String>,
+    params: Params,
+    timeout: Option<Duration>,
+    first_version: Option<String>,
+}
+
+impl FreshRead {
+    /// Every cell.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Only the query with this id, or else this text.
+    pub fn query(self, id_or_text: &str) -> Self {
+        Self { query: Some(id_or_text.to_owned()), ..self }
+    }
+
+    /// Only the settings in which an axis has this value, as results write it.
+    pub fn axis(mut self, name: &str, value: &str) -> Self {
+        self.axes.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// A parameter for every freshener, which beats all others.
+    pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.params.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// What is not recomputed by then keeps its old value, and is marked as stale.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Refuses the read unless the latest run is this one, or a newer version of it.
+    #[doc(hidden)]
+    pub fn of_run(self, run: &Run) -> Self {
+        Self { first_version: Some(run.first_version().origin), ..self }
+    }
+
+    fn selection(&self, run: &Run) -> Result<Selection, String> {
+        let grid = &run.plan.grid;
+        let query = self.query.as_ref().map(|name| run.plan.query_index(name));
+        let axis = |(name, value): (&String, &String)| {
+            let names = Vec::from_iter(grid.axes.iter().map(|axis| axis.name.as_str()));
+            let unknown = || format!("`{name}` is not an axis\n  fix: {}", suggest(name, &names));
+            let axis = names.iter().position(|other| other == name).ok_or_else(unknown)?;
+            let found = grid.all_values(axis).find(|other| other.text == *value);
+            found.map(|_| (axis, value.clone())).ok_or(format!("`{name}` never is {value:?}"))
+        };
+        let axes = self.axes.iter().map(axis).collect::<Result<_, _>>()?;
+        Ok(Selection { query: query.transpose()?, axes })
+    }
+}
+
+/// What a fresh read found.
+#[non_exhaustive]
+pub struct Freshened {
+    /// How many cells this read computed anew.
+    pub recomputed: u64,
+    /// How many rows keep an old value, because it could not be recomputed.
+    pub stale: u64,
+    /// Why they are stale, and whatever else is amiss.
+    pub warnings: Vec<String>,
+    #[doc(hidden)]
+    pub run: Run,
+    selection: Selection,
+}
+
+impl Freshened {
+    /// The number of the run that holds the values: a new one if any was recomputed.
+    pub fn run_id(&self) -> &str {
+        &self.run.id
+    }
+
+    /// The rows that were asked for, with their ranked ids.
+    pub async fn rows(&self) -> Result<Vec<ResultRow>, FreshError> {
+        let (mut scan, mut all) = (self.selection.scan(&self.run, Detail::Rankings), Vec::new());
+        while let Some(rows) = self.selection.next(&self.run, &mut scan).await? {
+            all.extend(rows.iter().map(|row| result_row(&self.run.plan, row)));
+        }
+        Ok(all)
+    }
+}
+
+/// Reads a job's results through its fresheners. Many tasks may share one. Dropping it closes it.
+pub struct FreshReader {
+    pub(crate) of: Fresheners,
+    pub(crate) loaded: Arc<Loaded>,
+}
+
+impl FreshReader {
+    /// Recomputes the stale cells among those asked for, and writes them back as a new run.
+    pub async fn read(&self, read: FreshRead) -> Result<Freshened, FreshError> {
+        let deadline = read.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let (since, state) = (millis(SystemTime::now()), self.of.state()?);
+        loop {
+            let (mut run, mut warnings) = (self.latest(&read).await?, Vec::new());
+            let selection = read.selection(&run).map_err(FreshError::Refused)?;
+            let contexts = self.contexts(&run, &read, deadline, &mut warnings).await?;
+            let mut stale = Stale::find(&run, &selection, &contexts, since).await?;
+            stale.share(state.failures::<Failures>().await?, &run, since);
+            let mut recomputed = 0;
+            if stale.has_work() {
+                match state.take_turn().await? {
+                    None => match by_deadline(deadline, state.wait_for_turn_to_end()).await {
+                        Ok(waited) => {
+                            waited?;
+                            continue;
+                        }
+                        Err(late) => stale.give_up(&run, &late),
+                    },
+                    Some(turn) => {
+                        let refreshed =
+                            self.refresh(&run, &contexts, &mut stale, since, &mut warnings).await;
+                        turn.end().await;
+                        let Some(refreshed) = refreshed? else { continue };
+                        (run, recomputed) = refreshed;
+                    }
+                }
+            }
+            warnings.extend(stale.warnings());
+            run.stale = Arc::new(stale.failed_elements());
+            return Ok(Freshened {
+                recomputed,
+                stale: run.stale.len() as u64,
+                warnings,
+                run,
+                selection,
+            });
+        }
+    }
+
+    /// Cleans its fresheners up.
+    pub fn close(self) {}
+
+    /// Absent if another reader has written a new version meanwhile.
+    async fn refresh(
+        &self,
+        run: &Run,
+        contexts: &[Context],
+        stale: &mut Stale,
+        since: u64,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<(Run, u64)>, FreshError> {
+        let state = self.of.state()?;
+        if self.of.latest().await?.id != run.id {
+            return Ok(None);
+        }
+        stale.share(state.failures::<Failures>().await?, run, since);
+        if !stale.has_work() {
+            return Ok(Some((run.clone(), 0)));
+        }
+        let refresh = Refresh::new(&self.of, run, contexts, stale, warnings).await?;
+        let refreshed = refresh.write(stale, warnings).await?;
+        if let Some(failures) = stale.failures(run) {
+            state.leave_failures(&failures).await?;
+        }
+        Ok(Some(refreshed))
+    }
+
+    async fn latest(&self, read: &FreshRead) -> Result<Run, FreshError> {
+        let run = self.of.latest().await?;
+        let problem = if !run.history.is_finished() {
+            "has not run to its end\n  fix: wait for it, or complete it with `rufous run --resume`"
+        } else if read.first_version.as_ref().is_some_and(|it| *it != run.first_version().origin) {
+            "is the job's latest run, and a fresh read reads no other\n  fix: name that one"
+        } else {
+            return Ok(run);
+        };
+        Err(FreshError::Refused(format!("{} {problem}", run.location())))
+    }
+
+    /// What is registered now. The others are dropped, and so cleaned up, before any is set up.
+    async fn actives(&self) -> Result<Vec<Arc<Active>>, FreshError> {
+        let mut loaded = self.loaded.lock().await;
+        let registered = self.of.state()?.fresheners::<Registration>().await?;
+        loaded.retain(|(known, _)| registered.contains(known));
+        for registration in registered {
+            if loaded.iter().all(|(known, _)| *known != registration) {
+                let active = self.of.environment.catalogue.activate(registration.freshener.clone());
+                loaded.push((registration, Arc::new(active.await.map_err(FreshError::Refused)?)));
+            }
+        }
+        Ok(loaded.iter().map(|(_, active)| active.clone()).collect())
+    }
+
+    /// Rankings come first, since metrics rest on them.
+    async fn contexts(
+        &self,
+        run: &Run,
+        read: &FreshRead,
+        deadline: Option<Instant>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Context>, FreshError> {
+        let (actives, plan) = (self.actives().await?, &run.plan);
+        if actives.is_empty() {
+            warnings.push("the job has no freshener; `rufous fresh add` registers one".to_owned());
+        }
+        let known = Vec::from_iter(actives.iter().flat_map(|it| it.freshener.known_params()));
+        let allows_others = actives.iter().any(|it| it.freshener.is_custom());
+        check_params(&read.params, &known, allows_others, plan).map_err(FreshError::Refused)?;
+        let (secrets, mut contexts) = (self.of.secrets_of(plan), Vec::new());
+        for active in actives {
+            let Ok(column) = Column::find(plan, &active.freshener.column) else {
+                warnings.push(format!(
+                    "{} has a freshener, but the run lacks it",
+                    active.freshener.column
+                ));
+                continue;
+            };
+            contexts.push(
+                Context::new(active, column, plan, &read.params, secrets.as_ref(), deadline).await,
+            );
+        }
+        contexts.sort_by_key(|context| context.column);
+        Ok(contexts)
+    }
+}

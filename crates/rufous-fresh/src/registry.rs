@@ -1,0 +1,171 @@
+//! A job's registered fresheners.
+
+use std::sync::{Arc, Mutex, Weak};
+use std::time::SystemTime;
+
+use futures_util::future::BoxFuture;
+use rufous_analysis::{AnalysisError, Plugins, Rescored};
+use rufous_client::Clients;
+use rufous_job::{Plan, Secrets, can_name_folder};
+use rufous_store::{FreshState, Run, Store, StoreError};
+use serde::{Deserialize, Serialize};
+
+use crate::active::Active;
+use crate::cell::Column;
+use crate::{Catalogue, FreshReader, Freshener};
+
+pub type SecretSource = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
+
+/// Why a fresh read or a registration did not take place.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FreshError {
+    /// It cannot be done as it stands; the text says why.
+    #[error("{0}")]
+    Refused(String),
+    /// The store could not be read or written.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<AnalysisError> for FreshError {
+    fn from(error: AnalysisError) -> Self {
+        match error {
+            AnalysisError::Store(error) => Self::Store(error),
+            other => Self::Refused(other.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Registration {
+    #[serde(flatten)]
+    pub freshener: Freshener,
+    /// Makes every registration a change, so that readers set it up anew.
+    registered_at: String,
+}
+
+/// The fresheners that one reader has set up.
+pub(crate) type Loaded = tokio::sync::Mutex<Vec<(Registration, Arc<Active>)>>;
+
+/// What a node lends to its fresh readers.
+pub struct Environment {
+    pub store: Store,
+    pub plugins: Plugins,
+    pub clients: Clients,
+    pub catalogue: Catalogue,
+    pub secrets: SecretSource,
+    /// Sums a new version up, and ends it.
+    pub end_run: fn(Rescored) -> BoxFuture<'static, Result<(), AnalysisError>>,
+    pub readers: Readers,
+}
+
+/// The open readers, each with its job's name.
+#[derive(Default)]
+pub struct Readers(Mutex<Vec<(String, Weak<Loaded>)>>);
+
+impl Readers {
+    fn add(&self, job_name: &str) -> Arc<Loaded> {
+        let (mut readers, loaded) = (self.0.lock().expect("no holder panics"), Arc::default());
+        readers.retain(|(_, loaded)| loaded.strong_count() > 0);
+        readers.push((job_name.to_owned(), Arc::downgrade(&loaded)));
+        loaded
+    }
+
+    fn of(&self, job_name: &str) -> Vec<Arc<Loaded>> {
+        let readers = self.0.lock().expect("no holder panics");
+        readers
+            .iter()
+            .filter(|(name, _)| name == job_name)
+            .filter_map(|(_, it)| it.upgrade())
+            .collect()
+    }
+}
+
+/// The fresheners of one job. They are kept in the store, so every process sees the same ones.
+#[derive(Clone)]
+pub struct Fresheners {
+    pub(crate) environment: Arc<Environment>,
+    pub(crate) job_name: String,
+    secrets: SecretSource,
+}
+
+impl Fresheners {
+    #[doc(hidden)]
+    pub fn new(environment: Arc<Environment>, job_name: &str) -> Self {
+        Self { secrets: environment.secrets.clone(), environment, job_name: job_name.to_owned() }
+    }
+
+    /// Where readers get the job's secrets by name, in place of the node's source.
+    pub fn secrets(self, source: impl Fn(&str) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self { secrets: Arc::new(source), ..self }
+    }
+
+    /// Replaces the column's freshener, if it has one. The job must have a run with that column.
+    pub async fn register(&self, freshener: Freshener) -> Result<(), FreshError> {
+        let freshener =
+            freshener.checked(&self.latest().await?.plan).map_err(FreshError::Refused)?;
+        let registered_at = humantime::format_rfc3339_nanos(SystemTime::now()).to_string();
+        let column = freshener.column.clone();
+        self.state()?.register(&column, &Registration { freshener, registered_at }).await?;
+        self.unload(&column).await;
+        Ok(())
+    }
+
+    /// By the names of their columns.
+    pub async fn list(&self) -> Result<Vec<Freshener>, FreshError> {
+        let registered = self.state()?.fresheners::<Registration>().await?;
+        let mut all = Vec::from_iter(registered.into_iter().map(|it| it.freshener));
+        all.sort_by(|a, b| a.column.cmp(&b.column));
+        Ok(all)
+    }
+
+    /// Says whether the column had one.
+    pub async fn remove(&self, column: &str) -> Result<bool, FreshError> {
+        let (plan, all) = (self.latest().await?.plan, self.list().await?);
+        let spelt = Column::find(&plan, column).map_or(column, |found| found.name(&plan));
+        let found =
+            [column, spelt].into_iter().find(|name| all.iter().any(|it| it.column == *name));
+        let Some(column) = found else { return Ok(false) };
+        self.state()?.remove(column).await?;
+        self.unload(column).await;
+        Ok(true)
+    }
+
+    /// It sets each freshener up at the first read that needs it.
+    pub fn reader(&self) -> FreshReader {
+        FreshReader { loaded: self.environment.readers.add(&self.job_name), of: self.clone() }
+    }
+
+    /// Readers in other processes notice at their next read.
+    async fn unload(&self, column: &str) {
+        for loaded in self.environment.readers.of(&self.job_name) {
+            loaded.lock().await.retain(|(it, _)| it.freshener.column != column);
+        }
+    }
+
+    fn no_run(&self) -> FreshError {
+        FreshError::Refused(format!("the job {:?} has no run\n  fix: run it first", self.job_name))
+    }
+
+    pub(crate) fn state(&self) -> Result<FreshState, FreshError> {
+        let state = FreshState::new(&self.environment.store, &self.job_name);
+        can_name_folder(&self.job_name).then_some(state).ok_or_else(|| self.no_run())
+    }
+
+    pub(crate) async fn latest(&self) -> Result<Run, FreshError> {
+        self.state()?;
+        Run::latest(&self.environment.store, &self.job_name).await?.ok_or_else(|| self.no_run())
+    }
+
+    pub(crate) fn secrets_of(&self, plan: &Plan) -> Result<Secrets, String> {
+        let mut secrets = Secrets::default();
+        for name in &plan.secrets {
+            let absent =
+                || format!("the job's secret {name} is not set here, and secrets are never stored");
+            secrets.insert(name, &(self.secrets)(name).ok_or_else(absent)?);
+        }
+        Ok(secrets)
+    }
+}

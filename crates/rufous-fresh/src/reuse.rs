@@ -1,0 +1,238 @@
+//! What a new run takes over from its job's earlier runs.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use futures_util::{StreamExt, stream};
+use rufous_job::{Element, Freshness, Plan, RequestHash, Secrets};
+use rufous_store::{Detail, Fetched, PartRef, Reuse, Row, Run, Status, StoreError};
+
+use crate::cell::{Column, RANKINGS, index_version};
+use crate::judge::{CELLS_AT_ONCE, Context, Subject};
+use crate::{Catalogue, Freshener, Params};
+
+const ANSWERS_IN_A_PART: usize = 1000;
+/// So many are sorted together, so that a batch finds its answers in a few parts.
+const ANSWERS_HELD: usize = 100_000;
+
+/// Copies the rankings that are still fresh into `run`. What goes wrong with an earlier run or with
+/// the policy only costs requests, so it is a warning.
+pub async fn reuse(
+    run: &Run,
+    freshness: &Freshness,
+    catalogue: &Catalogue,
+    secrets: &Secrets,
+) -> Result<(Reuse, Vec<String>), StoreError> {
+    let Freshness { policies, params } = freshness.clone();
+    let freshener = Freshener { policies, params, ..Freshener::new(RANKINGS, "") };
+    let active = match catalogue.activate(freshener).await {
+        Ok(active) => Arc::new(active),
+        Err(problem) => {
+            return Ok((Reuse::default(), vec![format!("nothing is reused: {problem}")]));
+        }
+    };
+    let context =
+        Context::new(active, Column::Rankings, &run.plan, &Params::new(), Ok(secrets), None).await;
+    let index_version = context.index_version.clone().ok();
+    if freshness.policies.iter().any(|policy| policy == "always") {
+        return Ok((Reuse { index_version, ..Reuse::default() }, Vec::new()));
+    }
+    let (wanted, taken, held, parts, warnings) = Default::default();
+    let mut import = Import { run, context, wanted, taken, held, parts, warnings };
+    if let (Err(problem), true) =
+        (&import.context.index_version, freshness.params.contains_key("versionUrl"))
+    {
+        import.warnings.push(format!("nothing is reused: {problem}"));
+    } else {
+        import.take_from_all().await?;
+    }
+    Ok((Reuse { parts: import.parts, index_version }, import.warnings))
+}
+
+type Key = (u32, RequestHash);
+
+struct Import<'a> {
+    run: &'a Run,
+    context: Context,
+    /// Of a whole grid: the requests that still lack an answer, each with the first and last setting that names it.
+    wanted: Option<HashMap<Key, (u64, u64)>>,
+    /// Of a search, which may ask for anything: those that have one.
+    taken: HashSet<Key>,
+    held: Vec<(u32, (u64, u64), Arc<Fetched>)>,
+    parts: Vec<PartRef>,
+    warnings: Vec<String>,
+}
+
+impl Import<'_> {
+    async fn take_from_all(&mut self) -> Result<(), StoreError> {
+        let (store, plan) = (&self.run.store, &self.run.plan);
+        let mut ids = Run::ids(store, &plan.name).await?;
+        ids.retain(|id| *id != self.run.id);
+        if plan.search.is_none() && !ids.is_empty() {
+            self.wanted = Some(requests_of(plan).await);
+        }
+        // Newest first, but a rescore may hold old rankings under a new number, so it comes last.
+        let mut queue: Vec<_> = ids.into_iter().map(|id| (id, false)).collect();
+        while let Some((id, has_waited)) = queue.pop().filter(|_| !self.is_complete()) {
+            let taken = match Run::open_if_made(store, &plan.name, &id).await {
+                Ok(Some(old)) if !has_waited && is_rescore(&old) => {
+                    queue.insert(0, (id, true));
+                    continue;
+                }
+                Ok(Some(old)) if !failed_preflight(&old) => self.take_from(&old).await,
+                other => other.map(drop),
+            };
+            match taken {
+                Err(error @ StoreError::Io { action: "write", .. }) => return Err(error),
+                Err(error) => self.warnings.push(format!("run {id} is not reused: {error}")),
+                Ok(()) => {}
+            }
+        }
+        self.write_held().await
+    }
+
+    fn is_complete(&self) -> bool {
+        self.wanted.as_ref().is_some_and(HashMap::is_empty)
+    }
+
+    fn lacks(&self, key: &Key) -> bool {
+        self.wanted.as_ref().map_or(!self.taken.contains(key), |wanted| wanted.contains_key(key))
+    }
+
+    async fn take_from(&mut self, old: &Run) -> Result<(), StoreError> {
+        let replicas = same_replicas(&old.plan, &self.run.plan);
+        if replicas.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let (queries, first) = (same_queries(&old.plan, &self.run.plan), &old.first_version());
+        let mut scan = old.scan(Detail::Rankings);
+        while let Some(rows) = scan.next().await?.filter(|_| !self.is_complete()) {
+            let queries = &queries[rows[0].element.query as usize];
+            let mut seen = HashSet::default();
+            let mut candidates: Vec<(&Row, &Arc<Fetched>, usize)> = Vec::new();
+            for (row, (_, fetched)) in
+                rows.iter().flat_map(|row| row.answers().map(move |it| (row, it)))
+            {
+                if let Some(Some(replica)) = replicas.get(fetched.replica)
+                    && queries.iter().any(|query| self.lacks(&(*query, fetched.request)))
+                    && seen.insert(fetched.request)
+                {
+                    candidates.push((row, fetched, *replica));
+                }
+            }
+            let questions = Vec::from_iter(candidates.iter().map(|(row, fetched, _)| {
+                self.context.is_fresh(Subject { run: old, first, row, fetched: Some(fetched) })
+            }));
+            let verdicts: Vec<_> = stream::iter(questions).buffered(CELLS_AT_ONCE).collect().await;
+            for ((_, fetched, replica), verdict) in candidates.into_iter().zip(verdicts) {
+                match verdict {
+                    Ok(true) => self.hold(old, fetched, replica, queries),
+                    Ok(false) => {}
+                    Err(problem) => self.warn_of_policy(&problem),
+                }
+            }
+            if self.held.len() >= ANSWERS_HELD {
+                self.write_held().await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_of_policy(&mut self, problem: &str) {
+        const START: &str = "rankings that the policy could not judge are not reused";
+        if !self.warnings.iter().any(|warning| warning.starts_with(START)) {
+            self.warnings.push(format!("{START}: {problem}"));
+        }
+    }
+
+    fn hold(&mut self, old: &Run, fetched: &Fetched, replica: usize, queries: &[u32]) {
+        let index_version = Some(index_version(old, fetched).unwrap_or_default().to_owned());
+        let copy = Arc::new(Fetched { replica, index_version, ..fetched.clone() });
+        for query in queries {
+            let key = (*query, fetched.request);
+            let settings = match &mut self.wanted {
+                Some(wanted) => wanted.remove(&key),
+                None => self.taken.insert(key).then_some((0, u64::MAX)),
+            };
+            self.held.extend(settings.map(|settings| (*query, settings, copy.clone())));
+        }
+    }
+
+    async fn write_held(&mut self) -> Result<(), StoreError> {
+        let mut held = std::mem::take(&mut self.held);
+        held.sort_by_key(|(query, settings, _)| (*query, *settings));
+        for chunk in held.chunks(ANSWERS_IN_A_PART) {
+            let answers = Vec::from_iter(chunk.iter().map(|(query, _, it)| (*query, it.clone())));
+            let name = format!("reused-{}-{}", self.run.history.epoch, self.parts.len());
+            let part = self.run.write_answers(&name, &answers).await?;
+            let (_, (first, _), _) = chunk[0];
+            let ends = chunk.iter().map(|(query, (_, last), _)| (*query, *last));
+            self.parts
+                .push(PartRef { settings: ends.max().map(|(_, last)| (first, last)), ..part });
+        }
+        Ok(())
+    }
+}
+
+async fn requests_of(plan: &Plan) -> HashMap<Key, (u64, u64)> {
+    let mut requests = HashMap::default();
+    for query in 0..plan.queries.len() as u32 {
+        for setting in 0..plan.grid.settings() {
+            let element = Element { query, setting };
+            for source in plan.sources_of(element) {
+                let hash = plan.request_hash(&plan.request(element, source, None));
+                requests.entry((query, hash)).or_insert((setting, setting)).1 = setting;
+            }
+            tokio::task::consume_budget().await;
+        }
+    }
+    requests
+}
+
+fn is_rescore(run: &Run) -> bool {
+    run.rescored_from.is_some() && run.history.refreshed.is_none()
+}
+
+/// Its answers were no good, as from an index that was still empty.
+fn failed_preflight(run: &Run) -> bool {
+    run.history.ending.as_ref().is_some_and(|ending| ending.status == Status::Failed)
+        && run.history.rounds.last().is_some_and(|round| round.kind.is_preflight())
+}
+
+/// For each of `old`'s replicas, one of `new`'s that gives the same answers and is read the same way.
+/// A request's hash leaves both out.
+fn same_replicas(old: &Plan, new: &Plan) -> Vec<Option<usize>> {
+    let mut places = Vec::new();
+    for (source, target) in old.targets() {
+        let (was, mut first, mut same) = (&old.sources[source], 0, None);
+        for (source, other) in new.targets() {
+            let is = &new.sources[source];
+            if (&was.name, &was.reading, &target.chosen_by)
+                == (&is.name, &is.reading, &other.chosen_by)
+                && other.replicas.iter().any(|replica| target.replicas.contains(replica))
+            {
+                same = Some((first, &other.replicas));
+            }
+            first += other.replicas.len();
+        }
+        places.extend(target.replicas.iter().map(|replica| {
+            let (first, others) = same?;
+            Some(first + others.iter().position(|other| other == replica).unwrap_or(0))
+        }));
+    }
+    places
+}
+
+/// For each of `old`'s queries, those of `new` with its id or its text.
+fn same_queries(old: &Plan, new: &Plan) -> Vec<Vec<u32>> {
+    let mut named: HashMap<(bool, &str), Vec<u32>> = HashMap::default();
+    for (query, index) in new.queries.iter().zip(0..) {
+        named.entry((true, &query.id)).or_default().push(index);
+        named.entry((false, &query.text)).or_default().push(index);
+    }
+    let same = |query: &rufous_job::Query| {
+        let names = [(true, query.id.as_str()), (false, query.text.as_str())];
+        names.iter().filter_map(|name| named.get(name)).flatten().copied().collect()
+    };
+    old.queries.iter().map(same).collect()
+}

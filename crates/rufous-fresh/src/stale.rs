@@ -1,0 +1,154 @@
+//! Which of a run's cells are stale, and which of those stay so.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use futures_util::{StreamExt, stream};
+use rufous_job::Element;
+use rufous_store::{Detail, Row, Run, Scan, StoreError, millis};
+use serde::{Deserialize, Serialize};
+
+use crate::cell::Column;
+use crate::judge::{CELLS_AT_ONCE, Context, Subject};
+
+/// The rows that a read asks for.
+pub(crate) struct Selection {
+    pub query: Option<u32>,
+    /// Axes, each with the text of a value.
+    pub axes: Vec<(usize, String)>,
+}
+
+impl Selection {
+    pub fn scan<'a>(&self, run: &'a Run, detail: Detail) -> Scan<'a> {
+        self.query.map_or_else(|| run.scan(detail), |query| run.scan_query(query, detail))
+    }
+
+    pub async fn next(
+        &self,
+        run: &Run,
+        scan: &mut Scan<'_>,
+    ) -> Result<Option<Vec<Row>>, StoreError> {
+        let Some(mut rows) = scan.next().await? else { return Ok(None) };
+        let value = |row: &Row, axis: usize| &run.plan.grid.value(row.element.setting, axis).text;
+        rows.retain(|row| self.axes.iter().all(|(axis, text)| value(row, *axis) == text));
+        Ok(Some(rows))
+    }
+}
+
+/// By column: the first reason, and the elements.
+type Failed = BTreeMap<String, (String, BTreeSet<Element>)>;
+
+/// What one turn could not recompute. Readers that waited for it do not try again.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Failures {
+    origin: String,
+    at: u64,
+    columns: Failed,
+}
+
+#[derive(Default)]
+pub(crate) struct Stale {
+    /// Those that are yet to be recomputed.
+    pub open: BTreeMap<Element, Vec<Column>>,
+    failed: Failed,
+}
+
+impl Stale {
+    /// A cell that another reader has computed after `since` is fresh, whatever the policy.
+    pub async fn find(
+        run: &Run,
+        selection: &Selection,
+        contexts: &[Context],
+        since: u64,
+    ) -> Result<Self, StoreError> {
+        let mut policies = contexts.iter().flat_map(|context| &context.active.policies);
+        let reads_rankings = policies.any(|policy| policy.reads_rankings());
+        let detail = if reads_rankings { Detail::Rankings } else { Detail::Scores };
+        let (mut stale, first) = (Self::default(), &run.first_version());
+        let mut scan = selection.scan(run, detail);
+        while !contexts.is_empty()
+            && let Some(rows) = selection.next(run, &mut scan).await?
+        {
+            let mut questions = Vec::new();
+            for (row, context) in
+                rows.iter().flat_map(|row| contexts.iter().map(move |it| (row, it)))
+            {
+                // Without a ranking there is no metric to compute.
+                let can_compute = context.column == Column::Rankings || row.failure.is_none();
+                if can_compute && context.column.refreshed(row) <= since {
+                    let verdict = context.is_fresh(Subject::new(run, first, row));
+                    questions.push(async move { (row.element, context.column, verdict.await) });
+                }
+            }
+            let mut verdicts = stream::iter(questions).buffered(CELLS_AT_ONCE);
+            while let Some((element, column, verdict)) = verdicts.next().await {
+                match verdict {
+                    Ok(true) => {}
+                    Ok(false) => stale.open.entry(element).or_default().push(column),
+                    Err(reason) => stale.fail(column.name(&run.plan), element, &reason),
+                }
+            }
+        }
+        Ok(stale)
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn fail(&mut self, column: &str, element: Element, reason: &str) {
+        let first = || (reason.to_owned(), BTreeSet::new());
+        self.failed.entry(column.to_owned()).or_insert_with(first).1.insert(element);
+    }
+
+    /// Fails the open cells for which `reason` gives one.
+    pub fn fail_where<'a>(
+        &mut self,
+        run: &Run,
+        reason: impl Fn(Element, Column) -> Option<&'a str>,
+    ) {
+        let mut open = std::mem::take(&mut self.open);
+        open.retain(|element, columns| {
+            columns.retain(|column| {
+                let reason = reason(*element, *column);
+                reason
+                    .inspect(|reason| self.fail(column.name(&run.plan), *element, reason))
+                    .is_none()
+            });
+            !columns.is_empty()
+        });
+        self.open = open;
+    }
+
+    pub fn give_up(&mut self, run: &Run, reason: &str) {
+        self.fail_where(run, |_, _| Some(reason));
+    }
+
+    /// Takes over the failures of a turn that ended after `since`.
+    pub fn share(&mut self, other: Option<Failures>, run: &Run, since: u64) {
+        let origin = run.first_version().origin;
+        let Some(other) = other.filter(|it| it.at > since && it.origin == origin) else { return };
+        self.fail_where(run, |element, column| {
+            let (reason, elements) = other.columns.get(column.name(&run.plan))?;
+            elements.contains(&element).then_some(reason)
+        });
+    }
+
+    pub fn failures(&self, run: &Run) -> Option<Failures> {
+        let (origin, at) = (run.first_version().origin, millis(SystemTime::now()));
+        (!self.failed.is_empty()).then(|| Failures { origin, at, columns: self.failed.clone() })
+    }
+
+    pub fn failed_elements(&self) -> BTreeSet<Element> {
+        self.failed.values().flat_map(|(_, elements)| elements).copied().collect()
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.failed.iter().map(|(column, (reason, elements))| {
+            format!(
+                "{column} is stale, and keeps its old value, in {} of the rows: {reason}",
+                elements.len()
+            )
+        })
+    }
+}

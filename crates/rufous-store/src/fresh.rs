@@ -1,0 +1,116 @@
+//! What a job's fresh readers share, under `.rufous/fresh/<jobName>/`: the fresheners, and whose turn it is.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use rufous_job::content_hash;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+
+use crate::store::versioned_json;
+use crate::{Store, StoreError};
+
+const RENEW_EVERY: Duration = Duration::from_secs(1);
+/// A turn that has not been renewed for this long belongs to a process that died.
+const ABANDONED_AFTER: Duration = Duration::from_secs(10);
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+#[derive(Clone)]
+pub struct FreshState {
+    store: Store,
+    folder: String,
+}
+
+/// The right to recompute a job's cells. Dropping it gives it up too.
+pub struct Turn {
+    stop: oneshot::Sender<()>,
+    renewing: JoinHandle<()>,
+}
+
+impl Turn {
+    pub async fn end(self) {
+        drop(self.stop);
+        _ = self.renewing.await;
+    }
+}
+
+impl FreshState {
+    pub fn new(store: &Store, job_name: &str) -> Self {
+        Self { store: store.clone(), folder: format!(".rufous/fresh/{job_name}") }
+    }
+
+    fn key(&self, name: &str) -> String {
+        format!("{}/{name}", self.folder)
+    }
+
+    /// By a hash, since a metric's name may hold anything.
+    fn freshener_key(&self, column: &str) -> String {
+        self.key(&format!("fresheners/{}.json", &content_hash(column.as_bytes())[..16]))
+    }
+
+    pub async fn fresheners<T: DeserializeOwned>(&self) -> Result<Vec<T>, StoreError> {
+        let (folder, mut found) = (self.key("fresheners"), Vec::new());
+        for name in self.store.list(&folder).await?.iter().filter(|it| it.ends_with(".json")) {
+            found.extend(self.store.get_optional_json::<T>(&format!("{folder}/{name}")).await?);
+        }
+        Ok(found)
+    }
+
+    pub async fn register(
+        &self,
+        column: &str,
+        freshener: &impl Serialize,
+    ) -> Result<(), StoreError> {
+        self.store.put(&self.freshener_key(column), versioned_json(freshener)).await
+    }
+
+    pub async fn remove(&self, column: &str) -> Result<(), StoreError> {
+        self.store.delete(&self.freshener_key(column)).await
+    }
+
+    /// What the last turn that had failures left for the readers who waited for it.
+    pub async fn failures<T: DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
+        self.store.get_optional_json(&self.key("failures.json")).await
+    }
+
+    pub async fn leave_failures(&self, failures: &impl Serialize) -> Result<(), StoreError> {
+        self.store.put(&self.key("failures.json"), versioned_json(failures)).await
+    }
+
+    /// Absent while another reader has it, in any process.
+    pub async fn take_turn(&self) -> Result<Option<Turn>, StoreError> {
+        let (store, key) = (self.store.clone(), self.key("turn.json"));
+        let beat =
+            || versioned_json(&json!({ "beat": RandomState::new().hash_one(std::process::id()) }));
+        match store.put_new(&key, beat()).await {
+            Ok(true) => {}
+            // It was taken, and given up before we could see by whom.
+            Ok(false) | Err(StoreError::NotFound { .. }) => return Ok(None),
+            Err(error) => return Err(error),
+        }
+        let (stop, mut stopped) = oneshot::channel();
+        let renewing = tokio::spawn(async move {
+            while tokio::time::timeout(RENEW_EVERY, &mut stopped).await.is_err() {
+                _ = store.put(&key, beat()).await;
+            }
+            _ = store.delete(&key).await;
+        });
+        Ok(Some(Turn { stop, renewing }))
+    }
+
+    pub async fn wait_for_turn_to_end(&self) -> Result<(), StoreError> {
+        let (key, mut last, mut since) = (self.key("turn.json"), None, Instant::now());
+        while let Some(beat) = self.store.get_optional(&key).await? {
+            if last.replace(beat.clone()) != Some(beat) {
+                since = Instant::now();
+            } else if since.elapsed() >= ABANDONED_AFTER {
+                return self.store.delete(&key).await;
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+        Ok(())
+    }
+}

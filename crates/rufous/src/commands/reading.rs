@@ -1,0 +1,84 @@
+//! How the reading commands open results: as they are stored, or through the job's fresheners.
+
+use std::time::Duration;
+
+use rufous::Node;
+use rufous::fresh::{FreshError, FreshRead, Fresheners};
+use rufous_store::Run;
+use serde_json::Value;
+
+use crate::{Failure, view};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Fresh reads")]
+pub struct Reading {
+    /// First recompute what the job's fresheners call stale; see `rufous fresh`
+    #[arg(long)]
+    fresh: bool,
+    /// A parameter for the fresheners, which beats the registered one
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = param, requires = "fresh")]
+    params: Vec<(String, Value)>,
+    /// What is not recomputed in this time keeps its old value, and is marked as stale
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, requires = "fresh")]
+    fresh_timeout: Option<Duration>,
+}
+
+/// The value is JSON if it reads as that, and else text.
+pub fn param(text: &str) -> Result<(String, Value), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as maxAge=12h")?;
+    let value = match name {
+        // A later read may start in another folder.
+        "judgements" => match std::fs::metadata(value).and_then(|_| std::path::absolute(value)) {
+            Ok(path) => path.to_string_lossy().into(),
+            Err(error) => return Err(format!("cannot read {value}: {error}")),
+        },
+        _ => value.parse().unwrap_or_else(|_| value.into()),
+    };
+    Ok((name.to_owned(), value))
+}
+
+pub async fn fresheners_of(run: &Run) -> Result<Fresheners, Failure> {
+    let node = Node::builder(run.root_store().await?.location()).slots(0).start().await?;
+    Ok(node.fresheners(&run.plan.name).secrets(|name| std::env::var(name).ok()))
+}
+
+impl Reading {
+    pub async fn open(&self, location: &str) -> Result<Run, Failure> {
+        let run = Run::find(location).await?;
+        if self.fresh {
+            return self.freshen(&run).await;
+        }
+        if !run.history.is_finished() {
+            eprintln!(
+                "warning: {} has not run to its end; `rufous run --resume` completes it",
+                run.location()
+            );
+        }
+        Ok(run)
+    }
+
+    async fn freshen(&self, run: &Run) -> Result<Run, Failure> {
+        let read =
+            FreshRead::new().of_run(run).timeout(self.fresh_timeout.unwrap_or(Duration::MAX));
+        let read =
+            self.params.iter().fold(read, |read, (name, value)| read.param(name, value.clone()));
+        let found = fresheners_of(run).await?.reader().read(read).await?;
+        for warning in &found.warnings {
+            eprintln!("warning: {}", view::printable(warning));
+        }
+        if found.recomputed > 0 {
+            let cells = view::count(found.recomputed, "stale cell", "stale cells");
+            eprintln!("Recomputed {cells} into {}", found.run.location());
+        }
+        Ok(found.run)
+    }
+}
+
+impl From<FreshError> for Failure {
+    fn from(error: FreshError) -> Self {
+        match error {
+            FreshError::Store(error) => error.into(),
+            refused => Self::Usage(refused.to_string()),
+        }
+    }
+}
