@@ -74,5 +74,5 @@ fn a_hundred_weights_of_two_engines_cost_one_request_to_each_for_a_query() {
     let board = &report["leaderboard"];
     let values = [&board["sources"][0], &board["sources"][1], &board["best"]];
     let values = values.map(|it| format!("{:.4}", it["value"].as_f64().unwrap()));
-    assert_eq!(values, ["0.3792", "0.3040", "0"], "{board:#}");
+    assert_eq!(values, ["0.3792", "0.3040", "0.3836"], "{board:#}");
 }
