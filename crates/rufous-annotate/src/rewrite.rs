@@ -4,19 +4,22 @@ use std::fmt::{self, Write};
 use std::iter;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::tokens::{has_several_words, is_word_part};
 use crate::{Match, Mode};
 
 /// A text in pieces, none of them quoted or escaped, for the caller to write in a query language.
 ///
 /// It displays with phrases in double quotes and with spaces between alternatives.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Rewritten {
     /// No `Text` is empty or follows another.
     pub segments: Vec<Segment>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Segment {
     /// The user's text, or the one value that replaces a match.
     Text(String),
@@ -26,7 +29,7 @@ pub enum Segment {
     Alternatives(Vec<Term>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Term {
     Word(String),
     Phrase(String),
@@ -72,7 +75,23 @@ pub(crate) fn rewrite<'a>(
     matches: impl Iterator<Item = (&'a Match<'a>, Mode)>,
 ) -> Rewritten {
     let mut quotes = quoted_ranges(text).peekable();
-    let mut pieces = Vec::new();
+    let mut rewritten = Rewritten::default();
+    let mut follows_deletion = false;
+    let mut put = |start: usize, segment: Segment, is_value: bool| {
+        if matches!(&segment, Segment::Text(text) if text.is_empty()) {
+            follows_deletion |= is_value;
+            return;
+        }
+        // Words that were apart stay so, or 東京大阪 would become `tokyoosaka`. Only a pattern that
+        // deletes what lies between them, as in `wi-fi`, means to join them.
+        let were_one =
+            text[..start].ends_with(is_word_part) && text[start..].starts_with(is_word_part);
+        if !were_one && !follows_deletion && rewritten.would_join(&segment) {
+            rewritten.push(Segment::Text(" ".into()));
+        }
+        rewritten.push(segment);
+        follows_deletion = false;
+    };
     let mut done = 0;
     for (found, mode) in matches {
         let Range { start, end } = found.range;
@@ -89,26 +108,11 @@ pub(crate) fn rewrite<'a>(
             }
             _ => continue,
         };
-        pieces.extend([(done, Segment::Text(text[done..start].into())), (start, segment)]);
+        put(done, Segment::Text(text[done..start].into()), false);
+        put(start, segment, true);
         done = end;
     }
-    pieces.push((done, Segment::Text(text[done..].into())));
-
-    let mut rewritten = Rewritten::default();
-    let mut was_apart = false;
-    for (start, segment) in pieces {
-        was_apart |=
-            !(text[..start].ends_with(is_word_part) && text[start..].starts_with(is_word_part));
-        if matches!(&segment, Segment::Text(text) if text.is_empty()) {
-            continue;
-        }
-        // Or else 東京大阪 would become `tokyoosaka`.
-        if was_apart && rewritten.would_join(&segment) {
-            rewritten.push(Segment::Text(" ".into()));
-        }
-        rewritten.push(segment);
-        was_apart = false;
-    }
+    put(done, Segment::Text(text[done..].into()), false);
     rewritten
 }
 

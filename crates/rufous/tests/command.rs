@@ -1,5 +1,8 @@
 //! Having a test here also makes `cargo test --workspace` build the binary for those in `tests/`.
 
+#[path = "command/annotate.rs"]
+mod annotate;
+
 use std::process::Command;
 
 #[test]

@@ -73,13 +73,22 @@ pub(super) fn layout<'a>(
     let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_named_table = matches!(extension, "csv" | "tsv");
+    let is_named_synonyms = !is_named_table && (name.contains("synonym") || extension == "syn");
     let mapping = first_line(text, "=>", solr::is_mapping);
-    let table = Table::find(text, table::header_merit);
+    // `key, label` may be two synonyms, and `phrase` one of a list's words.
     let has_sure_header = |table: &Table| {
-        let is_above_mappings = mapping.is_none_or(|(line, _)| table.header.line < line);
-        is_named_table || is_above_mappings && (mapping.is_none() || table.header.cells.len() > 1)
+        let is_first = Rows::new(text, table.separator())
+            .next()
+            .is_some_and(|row| row.line == table.header.line);
+        let names_phrase =
+            table.header.column(&["phrase"]).is_some() && table::known_columns(&table.header) > 1;
+        let may_be_solr = table.separator() == b',' && (mapping.is_some() || is_named_synonyms);
+        let has_columns = table.header.cells.len() > 1;
+        is_named_table
+            || names_phrase
+            || !may_be_solr && (has_columns || is_first && mapping.is_none() && !is_named_synonyms)
     };
-    if let Some(table) = table.filter(has_sure_header) {
+    if let Some(table) = Table::find(text, table::header_merit).filter(has_sure_header) {
         return Ok(Layout::Headed(table));
     }
     let ambiguous = |(line, content): (usize, &str), readings: &str| {
@@ -103,9 +112,7 @@ pub(super) fn layout<'a>(
         return Ok(bare(b'\t'));
     }
     match first_line(text, ",", |_| true) {
-        Some(_) if !is_named_table && (name.contains("synonym") || extension == "syn") => {
-            Ok(Layout::Solr)
-        }
+        Some(_) if is_named_synonyms => Ok(Layout::Solr),
         Some(line) => {
             Err(ambiguous(line, "a phrase with its value, a set of synonyms, or one phrase"))
         }

@@ -6,6 +6,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use rufous_annotate::{Added, Case, Dictionary, DictionaryBuilder, DictionaryError};
 
 pub use self::format::DictionaryFormat;
@@ -71,7 +73,9 @@ impl Entries<'_> {
             let error = InputError::new(self.file, "this is a code fence, not a phrase");
             return Err(error.at_line(line).fix("remove it"));
         }
-        match self.builder.add(phrases, values, concept) {
+        let spaced: Vec<_> = values.iter().copied().map(with_plain_spaces).collect();
+        let values: Vec<&str> = spaced.iter().map(AsRef::as_ref).collect();
+        match self.builder.add(phrases, &values, concept.map(with_plain_spaces).as_deref()) {
             Ok(Added::Whole) => {}
             Ok(Added::WithoutConcept) => self.other_concepts.note(line),
             Err(error) => return Err(refusal(self.file, error).at_line(line)),
@@ -96,6 +100,12 @@ impl Entries<'_> {
         );
         Ok(ReadDictionary { dictionary, warnings })
     }
+}
+
+/// Engines that split at spaces would take `new york` with a no-break space for one word.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    let is_plain = text.is_ascii() && !text.as_bytes().contains(&b'\n');
+    if is_plain { text.into() } else { text.replace(char::is_whitespace, " ").into() }
 }
 
 fn refusal(file: &str, error: DictionaryError) -> InputError {

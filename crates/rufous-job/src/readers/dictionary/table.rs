@@ -31,12 +31,17 @@ fn value_columns(header: &Row) -> Vec<usize> {
     header.texts().enumerate().filter(|(_, name)| is_value(name)).map(|(at, _)| at).collect()
 }
 
+pub(super) fn known_columns(row: &Row) -> usize {
+    value_columns(row).len()
+        + [PHRASE, CONCEPT].into_iter().filter_map(|names| row.column(names)).count()
+}
+
 /// Most column names are also words that a dictionary may hold, so it takes two to make a header.
 pub(super) fn header_merit(row: &Row, _: u8, rows_above: usize) -> usize {
     if row.column(PHRASE).is_none() || is_comment(row) {
         return 0;
     }
-    let others = value_columns(row).len() + usize::from(row.column(CONCEPT).is_some());
+    let others = known_columns(row) - 1;
     let is_telling = row.column(&PHRASE[..if rows_above == 0 { 4 } else { 1 }]).is_some();
     if others > 0 || is_telling {
         100 * (others + usize::from(is_telling)) + row.cells.len().min(99)
