@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::alone::Alone;
-use crate::{AnalysisError, SearchSummary, SourceStanding, Verdict, counting, curl_command};
+use crate::{
+    AnalysisError, ByConcept, SearchSummary, SourceStanding, Verdict, counting, curl_command,
+};
 
 /// The best settings of a run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,9 @@ pub struct Leaderboard {
     /// How many rows a fresh read could not recompute, and which count with their old values.
     #[serde(default)]
     pub stale: u64,
+    /// Absent unless the job's annotators found a concept in some query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_concept: Option<ByConcept>,
 }
 
 /// One setting's result.
@@ -203,6 +208,7 @@ impl<'a> Contest<'a> {
             verdict: None,
             search: None,
             stale: self.stale,
+            by_concept: None,
             sources: self.alone.finish(self.target),
             request: self.example_query.zip(order.first()).map(|(query, setting)| {
                 curl_command(self.plan, Element { query, setting: *setting })

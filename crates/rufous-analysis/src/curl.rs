@@ -21,6 +21,7 @@ fn of_source(plan: &Plan, element: Element, source: usize) -> String {
                 .into_iter()
                 .chain(&query.columns)
                 .any(|text| text.contains(marker))
+                || plan.annotations.texts_of(element.query).any(|text| text.contains(marker))
         };
         for name in plan.secrets.iter().filter(|name| !is_typed(&format!("${{{name}}}"))) {
             let variable = format!("'\"${{{}}}\"'", name.replace("inline-", "SECRET_"));

@@ -43,4 +43,6 @@ pub use search::Observed;
 pub use so_far::{Leader, leader_so_far};
 pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timings};
 pub use unjudged::{UnjudgedPair, unjudged_pairs, write_unjudged};
-pub use verdict::{AxisEffect, Gain, SearchSummary, Verdict, decide};
+pub use verdict::{
+    AxisEffect, ByConcept, ConceptGain, ConceptStanding, Gain, SearchSummary, Verdict, decide,
+};

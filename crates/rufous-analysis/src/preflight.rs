@@ -240,7 +240,9 @@ pub(crate) fn check_axes(plan: &Plan, rows: &[Row]) -> Vec<String> {
     let row = |element| Some(&rows[rows.binary_search_by_key(&element, |row| row.element).ok()?]);
     let warning = |axis: usize| {
         // A small budget may not reach every axis, and a few of its comparisons prove nothing.
-        let pairs = comparisons(plan, axis).into_iter().map(|(a, b)| Some((row(a)?, row(b)?)));
+        let pairs =
+            comparisons(plan, axis).into_iter().filter(|(a, b)| !plan.rewrites_alike(axis, *a, *b));
+        let pairs = pairs.map(|(a, b)| Some((row(a)?, row(b)?)));
         let pairs = pairs.collect::<Option<Vec<_>>>()?.into_iter().filter_map(|(a, b)| {
             Some((&a.fetched.as_ref()?.ranking, &b.fetched.as_ref()?.ranking))
         });

@@ -128,7 +128,7 @@ pub async fn timings(run: &Run, slowest: usize, wanted: &[u64]) -> Result<Timing
         address: replica.base(),
         latency: own.percentiles(),
     });
-    let stages = run.history.usage.stages.by_name().into_iter();
+    let stages = plan.annotations.stages().chain(run.history.usage.stages.by_name());
     Ok(Timings {
         stages: stages
             .map(|(name, nanos)| (name.to_owned(), (nanos as f64 / 1e9).into()))

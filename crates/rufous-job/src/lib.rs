@@ -1,6 +1,7 @@
 //! Job files, and the queries and judgements they name, read into a validated plan.
 
 mod address;
+mod annotations;
 mod batching;
 mod bundle;
 mod error;
@@ -26,12 +27,14 @@ mod search;
 mod secrets;
 mod service;
 mod shareable;
+mod sharing;
 mod short;
 mod source_list;
 mod starter;
 mod template;
 mod text;
 
+pub use annotations::Annotations;
 pub use batching::Batching;
 pub use bundle::{Bundle, Recorder};
 pub use error::{InputError, suggest};

@@ -33,6 +33,20 @@ impl<T> Varying<T> {
         }
     }
 
+    pub(crate) fn axis(&self) -> Option<usize> {
+        if let Self::ByAxis(axis, _) = self { Some(*axis) } else { None }
+    }
+
+    pub(crate) fn map<U>(&self, change: impl Fn(&T) -> U) -> Varying<U> {
+        match self {
+            Self::Fixed(value) => Varying::Fixed(change(value)),
+            Self::ByAxis(axis, values) => {
+                Varying::ByAxis(*axis, values.iter().map(change).collect())
+            }
+            Self::ByQuery(values) => Varying::ByQuery(values.iter().map(change).collect()),
+        }
+    }
+
     pub(crate) fn all_mut(&mut self) -> &mut [T] {
         match self {
             Self::Fixed(value) => std::slice::from_mut(value),

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::readers::JudgementOptions;
 use crate::{
-    Batching, DriftCheck, Edit, Execution, Freshness, Grid, Merge, Reading, ResultFiles, Search,
-    Service,
+    Annotations, Batching, DriftCheck, Edit, Execution, Freshness, Grid, Merge, Reading,
+    ResultFiles, Search, Service,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,8 @@ pub struct Plan {
     pub queries: Vec<Query>,
     /// The names of `Query::columns`.
     pub columns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Annotations::is_empty")]
+    pub annotations: Annotations,
     pub grid: Grid,
     /// Absent where the whole grid is run.
     #[serde(default, skip_serializing_if = "Option::is_none")]

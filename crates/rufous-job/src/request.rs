@@ -103,7 +103,8 @@ impl Plan {
             path_and_query,
             headers,
             body,
-            query: matches!(service.reading, Reading::Client(_)).then(|| values.query.text.clone()),
+            query: matches!(service.reading, Reading::Client(_))
+                .then(|| values.query_text(&[]).into_owned()),
         }
     }
 
@@ -140,6 +141,7 @@ impl Plan {
     fn values<'a>(&'a self, element: Element, secrets: Option<&'a Secrets>) -> Values<'a> {
         Values {
             query: &self.queries[element.query as usize],
+            rewritten: self.annotations.rewritten(&self.grid, element),
             grid: &self.grid,
             setting: element.setting,
             secrets,

@@ -82,6 +82,17 @@ impl Service {
         matches!(self.reading, Reading::Client(_))
             || self.slots().any(|slot| !matches!(slot, Slot::Axis(_) | Slot::Secret(_)))
     }
+
+    /// Whether its requests hold the query as the annotators leave it.
+    pub(crate) fn holds_rewritten_query(&self) -> bool {
+        matches!(self.reading, Reading::Client(_)) || self.slots().any(|slot| *slot == Slot::Query)
+    }
+
+    /// The axes whose values stand in its requests, or choose its target.
+    pub(crate) fn named_axes(&self) -> BTreeSet<usize> {
+        let axis = |slot: &Slot| if let Slot::Axis(axis) = slot { Some(*axis) } else { None };
+        self.slots().filter_map(axis).chain(self.target_axes.iter().copied()).collect()
+    }
 }
 
 /// A plan with one service may hold it without a list around it.
@@ -123,39 +134,5 @@ impl Plan {
         let own = targets.iter().position(|it| it.chosen_by.iter().eq(chosen())).unwrap_or(0);
         let before: usize = self.sources[..source].iter().map(|it| it.targets.len()).sum();
         (before + own, &targets[own])
-    }
-
-    /// The axes that a source's requests depend on, in a short job.
-    pub fn axes_of(&self, source: usize) -> BTreeSet<usize> {
-        let service = &self.sources[source];
-        let axis = |slot: &Slot| if let Slot::Axis(axis) = slot { Some(*axis) } else { None };
-        service.slots().filter_map(axis).chain(service.target_axes.iter().copied()).collect()
-    }
-
-    /// Whether settings may have requests in common, so that a batch looks for earlier answers.
-    pub fn shares_requests(&self) -> bool {
-        self.merge.is_some()
-    }
-
-    /// The most requests that the job needs, before retries.
-    pub fn most_requests(&self) -> u64 {
-        if !self.shares_requests() {
-            return self.elements() + self.drift_repeats();
-        }
-        let of_source = |source: usize| {
-            let axes = self.axes_of(source);
-            let on_grid: u64 =
-                axes.iter().map(|axis| self.grid.axes[*axis].values.len() as u64).product();
-            let is_apart = |baseline: u64| {
-                let value = |axis: &usize| self.grid.value(baseline, *axis);
-                axes.iter().any(|axis| !self.grid.axes[*axis].values.contains(value(axis)))
-            };
-            let forms = on_grid + u64::from(self.grid.baseline().is_some_and(is_apart));
-            let queries = (0..self.queries.len() as u32).filter(|query| {
-                self.merge.as_ref().is_none_or(|merge| merge.may_ask(source, *query))
-            });
-            forms.saturating_mul(queries.count() as u64).min(self.elements()) + self.drift_repeats()
-        };
-        (0..self.sources.len()).map(of_source).sum()
     }
 }

@@ -1,6 +1,7 @@
 //! Views of results, for the report, the console and the terminal.
 
 pub mod comparison;
+mod concepts;
 mod grid_views;
 pub mod html;
 mod plot;
@@ -9,6 +10,7 @@ pub mod words;
 use rufous_analysis::{Overview, QueryChange};
 use rufous_job::Plan;
 
+pub use crate::concepts::concepts;
 use crate::grid_views::GridViews;
 use crate::html::{figure, section, table, text, verdict};
 
@@ -67,6 +69,10 @@ pub fn findings(plan: &Plan, target: usize, overview: &Overview) -> String {
             "On the queries that it was asked.",
             &table(header, rows.iter().cloned()),
         );
+    }
+    if let Some((caption, rows)) = concepts(board) {
+        let note = format!("{caption}. A query counts for each of its concepts.");
+        body += &section("Concepts", &note, &table(&rows[0], rows[1..].iter().cloned()));
     }
 
     let views = GridViews::new(&plan.grid, overview, lower_is_better);

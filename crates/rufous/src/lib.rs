@@ -29,8 +29,9 @@ pub use rufous_actors::{
     Error, JobId, JobReport, MetricReport, Node, NodeBuilder, NodeReport, WorkerNode, messages,
 };
 pub use rufous_analysis::{
-    AxisEffect, ConnectionLatency, CustomMetric, Gain, Hits, Leaderboard, Percentiles, ResultRow,
-    SearchSummary, SettingLatency, SourceResult, SourceStanding, Standing, Timings, Verdict,
+    AxisEffect, ByConcept, ConceptGain, ConceptStanding, ConnectionLatency, CustomMetric, Gain,
+    Hits, Leaderboard, Percentiles, ResultRow, SearchSummary, SettingLatency, SourceResult,
+    SourceStanding, Standing, Timings, Verdict,
 };
 pub use rufous_client::{SourceCall, SourceHit};
 pub use rufous_job::{InputError, Job};

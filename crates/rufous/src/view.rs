@@ -56,6 +56,11 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
         table(&sources(board), out)?;
         writeln!(out)?;
     }
+    if let Some((caption, rows)) = rufous_report::concepts(board) {
+        writeln!(out, "{caption}:\n")?;
+        table(&rows, out)?;
+        writeln!(out)?;
+    }
     conclusion(board, out)?;
     board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
 }

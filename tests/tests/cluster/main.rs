@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod access;
+mod annotators;
 mod api;
 mod console;
 mod faults;

@@ -1,6 +1,7 @@
 //! Tests that need real search engines, reference scorers or the data in `../shared`.
 //! `tests/real-services` provides those, and runs them.
 
+mod annotators;
 mod api;
 mod chart;
 mod cluster;

@@ -1,5 +1,6 @@
 //! Short jobs on one machine, against a throwaway service.
 
+mod annotators;
 mod bad_input;
 mod drift;
 mod faults;

@@ -1,6 +1,7 @@
 //! How far a leaderboard can be trusted.
 
 mod axes;
+mod concepts;
 mod coverage;
 mod cross_validation;
 mod hold_out;
@@ -11,6 +12,7 @@ use rufous_store::{Detail, Row, Run, Tally};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::concepts::{ByConcept, ConceptGain, ConceptStanding};
 use self::cross_validation::Picking;
 pub use self::searched::SearchSummary;
 use crate::best::{Contest, params};
@@ -104,6 +106,7 @@ pub async fn decide(
         }
     }
     let mut board = contest.finish(top);
+    board.by_concept = concepts::by_concept(run, target, &contest).await?;
     let best = board.best.as_ref().map(|best| best.setting);
     let has_whole_grid = board.settings == plan.grid.settings() && board.settings > 1;
     let (Some(best), Some(picking), true) = (best, picking, has_whole_grid) else {

@@ -7,7 +7,7 @@ use rufous_job::{Plan, Search, Strategy};
 use rufous_store::{Detail, Run, Tally};
 use serde::{Deserialize, Serialize};
 
-use super::{Gain, Verdict, axes, doubts, hold_out, undecided};
+use super::{Gain, Verdict, axes, concepts, doubts, hold_out, undecided};
 use crate::best::{Contest, params};
 use crate::counting::sign;
 use crate::search::{Merits, Model, Scores, compute, weights};
@@ -75,6 +75,7 @@ pub(crate) async fn decide(
         tried.extend(rows.iter().map(|row| row.element.setting));
     }
     let (mut board, merits) = (contest.finish(top), scores.merits(plan, target));
+    board.by_concept = concepts::by_concept(run, target, &contest).await?;
     let [steering, held_out] = [&search.steering, &search.held_out].map(|queries| {
         let counts = |query: &u32| plan.counts_for(*query as usize, target);
         queries.iter().copied().filter(counts).collect::<Vec<_>>()

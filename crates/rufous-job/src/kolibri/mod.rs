@@ -103,6 +103,7 @@ pub(crate) fn lower(
         freshness: None,
         queries: split.queries,
         columns: Vec::new(),
+        annotations: Default::default(),
         grid: Grid { axes: split.axes, baseline: None },
         search: None,
         drift_check: None,

@@ -1,5 +1,7 @@
 //! The short job file.
 
+mod annotate;
+mod annotators;
 mod axes;
 mod merge;
 mod one_search;
@@ -26,6 +28,7 @@ const FIELDS: &[&str] = &[
     "sources",
     "merge",
     "queries",
+    "annotators",
     "judgements",
     "grid",
     "baseline",
@@ -56,11 +59,20 @@ pub(crate) fn lower(
     let metrics = scoring::metrics(&root.require("metrics")?)?;
     let grid = axes::grid(root)?;
     let judged = scoring::judgements(&root.require("judgements")?, loader)?;
-    let (queries, columns) = queries::read(root, &judged, loader)?;
+    let (mut queries, mut columns) = queries::read(root, &judged, loader)?;
 
     let mut names = Names::new(root, &grid, &queries, &columns)?;
+    annotate::queries(root, &mut names, loader)?;
     let (sources, merge) = services(root, Depth::of(&metrics), &mut names, loader)?;
     names.check_all_used(root)?;
+    let annotations = names.annotations;
+    if !annotations.rewrites.is_empty() && !sources.iter().any(Service::holds_rewritten_query) {
+        return Err(root
+            .require("annotators")?
+            .error("they rewrite the query, but no request holds it")
+            .fix("put {{query}} into the request, or write mode: \"tag\""));
+    }
+    annotate::add_concept_column(&annotations, &mut queries, &mut columns);
 
     let flag = |name| root.optional(name, Field::bool);
     let most = root
@@ -77,6 +89,7 @@ pub(crate) fn lower(
         freshness: None,
         queries,
         columns,
+        annotations,
         grid,
         search: None,
         drift_check: None,

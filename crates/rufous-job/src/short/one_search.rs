@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::placeholders::Names;
 use super::request::Depth;
-use super::{FIELDS, axes, limits, scoring, service, services};
+use super::{FIELDS, annotate, axes, limits, scoring, service, services};
 use crate::field::Field;
 use crate::loader::Loader;
 use crate::{Axis, Files, Grid, InputError, LoadOptions, Plan, Query, Secrets, parse_document};
@@ -39,9 +39,11 @@ pub fn one_search(
 
     let mut loader = Loader::new(files, options);
     let mut names = Names::new(&root, &grid, &queries, &columns)?;
+    annotate::queries(&root, &mut names, &mut loader)?;
     let (sources, merge) = services(&root, depth, &mut names, &mut loader)?;
+    let (annotations, limits) = (names.annotations, limits(&root)?);
     let plan =
-        Plan { sources, merge, queries, columns, grid, limits: limits(&root)?, ..Plan::default() };
+        Plan { sources, merge, queries, columns, annotations, grid, limits, ..Plan::default() };
     Ok((plan, loader.secrets))
 }
 

@@ -3,12 +3,13 @@
 use crate::field::Field;
 use crate::loader::{Loader, is_variable_name};
 use crate::template::{Escape, Filter, Piece, Slot};
-use crate::{Grid, InputError, Query, Template, Varying, suggest};
+use crate::{Annotations, Grid, InputError, Query, Template, Varying, suggest};
 
 /// What placeholders can name, and which of those the job has used so far.
 pub(super) struct Names<'a> {
     pub grid: &'a Grid,
     pub queries: &'a [Query],
+    pub annotations: Annotations,
     slots: Vec<(&'a str, Slot)>,
     used: Vec<Slot>,
 }
@@ -39,7 +40,12 @@ impl<'a> Names<'a> {
                 slots.push((name, slot));
             }
         }
-        Ok(Self { grid, queries, slots, used: Vec::new() })
+        Ok(Self { grid, queries, annotations: Annotations::default(), slots, used: Vec::new() })
+    }
+
+    pub fn set_annotations(&mut self, annotations: Annotations) {
+        self.annotations = annotations;
+        self.slots.push(("originalQuery", Slot::OriginalQuery));
     }
 
     pub fn check_all_used(&self, root: &Field) -> Result<(), InputError> {
@@ -236,7 +242,12 @@ impl<'a> Names<'a> {
                 .map(|query| format!("the value for the query {:?}", query.id))
         };
         let culprit = match slot {
-            Slot::Query => of_queries(&|query| &query.text),
+            Slot::Query => of_queries(&|query| &query.text).or_else(|| {
+                let is_spoilt = |at: u32| self.annotations.texts_of(at).any(|text| !is_fine(&text));
+                let (_, query) = (0..).zip(self.queries).find(|(at, _)| is_spoilt(*at))?;
+                Some(format!("once it is rewritten, the query {:?}", query.id))
+            }),
+            Slot::OriginalQuery => of_queries(&|query| &query.text),
             Slot::QueryId => of_queries(&|query| &query.id),
             Slot::Column(column) => of_queries(&|query| &query.columns[*column]),
             Slot::Axis(axis) => self

@@ -290,6 +290,7 @@ pub(super) fn check_text_body(
     };
     let filled = text.fill(&Values {
         query: &names.queries[0],
+        rewritten: None,
         grid: names.grid,
         setting: 0,
         secrets: None,

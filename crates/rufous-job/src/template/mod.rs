@@ -1,10 +1,13 @@
 //! Text with placeholders, parsed once and filled for every request.
 
+mod rewritten;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
+use rufous_annotate::Rewritten;
 use serde::{Deserialize, Serialize};
 
 use crate::{Grid, Query, Secrets, ValueKind};
@@ -23,7 +26,9 @@ pub(crate) enum Piece {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Slot {
+    /// As the annotators leave it.
     Query,
+    OriginalQuery,
     QueryId,
     Column(usize),
     Axis(usize),
@@ -54,6 +59,8 @@ pub(crate) enum Escape {
 /// What placeholders are filled from.
 pub(crate) struct Values<'a> {
     pub query: &'a Query,
+    /// Absent where the setting leaves the query as it is.
+    pub rewritten: Option<&'a Rewritten>,
     pub grid: &'a Grid,
     pub setting: u64,
     /// Without them, a secret shows as `${NAME}`.
@@ -61,9 +68,17 @@ pub(crate) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    /// The query as it is searched for.
+    pub fn query_text(&self, filters: &[Filter]) -> Cow<'a, str> {
+        match self.rewritten {
+            Some(rewritten) => rewritten::write(rewritten, filters).into(),
+            None => filtered(&self.query.text, filters),
+        }
+    }
+
     fn get(&self, slot: &'a Slot) -> (&'a str, ValueKind) {
         let text = match slot {
-            Slot::Query => &self.query.text,
+            Slot::Query | Slot::OriginalQuery => &self.query.text,
             Slot::QueryId => &self.query.id,
             Slot::Column(column) => &self.query.columns[*column],
             Slot::Secret(name) => {
@@ -135,11 +150,12 @@ impl Template {
                     let quote = if *escape == Escape::JsonValue { "\"" } else { "" };
                     out.extend([quote, "${", name, "}", quote]);
                 }
+                Piece::Value { slot: Slot::Query, filters, escape } => {
+                    escape.write(&values.query_text(filters), out)
+                }
                 Piece::Value { slot, filters, escape } => {
                     let (text, kind) = values.get(slot);
-                    let text = filters
-                        .iter()
-                        .fold(Cow::Borrowed(text), |text, filter| filter.apply(&text).into());
+                    let text = filtered(text, filters);
                     let is_json = kind != ValueKind::Text && filters.is_empty();
                     if *escape == Escape::JsonValue && is_json {
                         out.push_str(&text)
@@ -153,8 +169,13 @@ impl Template {
 
     /// Fills a template that holds nothing but text and secrets. Without them, each shows as `${NAME}`.
     pub fn fill_secrets(&self, secrets: Option<&Secrets>) -> String {
-        self.fill(&Values { query: &Query::default(), grid: &Grid::default(), setting: 0, secrets })
+        let (query, grid) = (&Query::default(), &Grid::default());
+        self.fill(&Values { query, rewritten: None, grid, setting: 0, secrets })
     }
+}
+
+fn filtered<'a>(text: &'a str, filters: &[Filter]) -> Cow<'a, str> {
+    filters.iter().fold(Cow::Borrowed(text), |text, filter| filter.apply(&text).into())
 }
 
 impl Filter {

@@ -1,0 +1,197 @@
+//! `annotators`: dictionaries and patterns, read and built.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rufous_annotate::{Annotator, Case, Mode, Pattern, Patterns};
+
+use super::placeholders::Names;
+use crate::field::Field;
+use crate::loader::Loader;
+use crate::readers::{DictionaryFormat, DictionaryOptions, read_dictionary};
+use crate::{Element, Grid, InputError, Varying, suggest};
+
+const MOST_ANNOTATORS: usize = 100;
+
+/// One annotator of a job's chain.
+pub(super) struct Link<'a> {
+    pub field: Field<'a>,
+    pub name: String,
+    /// Absent where an axis chooses no dictionary.
+    annotator: Varying<Option<Annotator>>,
+    mode: Varying<Mode>,
+    pub load_time: Duration,
+}
+
+impl Link<'_> {
+    pub fn axes(&self) -> impl Iterator<Item = usize> {
+        self.annotator.axis().into_iter().chain(self.mode.axis())
+    }
+
+    pub fn modes(&self) -> &[Mode] {
+        self.mode.all()
+    }
+
+    /// Absent if it does not run under this setting.
+    pub fn under(&self, grid: &Grid, setting: u64) -> Option<(Annotator, Mode)> {
+        let element = Element { query: 0, setting };
+        let mode = Some(*self.mode.get(grid, element)).filter(|mode| *mode != Mode::Off);
+        self.annotator.get(grid, element).clone().zip(mode)
+    }
+}
+
+pub(super) fn read<'a>(
+    field: &Field<'a>,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Vec<Link<'a>>, InputError> {
+    let items = field.one_or_many();
+    if items.len() > MOST_ANNOTATORS {
+        return Err(field
+            .error(format!("there are {} annotators", items.len()))
+            .fix(format!("join dictionaries or patterns, to leave {MOST_ANNOTATORS} at most")));
+    }
+    let mut links: Vec<Link> = Vec::new();
+    for item in items {
+        let link = link(item, names, loader)?;
+        if links.iter().any(|other| other.name == link.name) {
+            let problem = format!("`{}` names two annotators", link.name);
+            return Err(link.field.error(problem).fix("give this one a `name` of its own"));
+        }
+        links.push(link);
+    }
+    Ok(links)
+}
+
+fn link<'a>(
+    field: Field<'a>,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Link<'a>, InputError> {
+    field.only(&["name", "dictionary", "format", "patterns", "mode", "matchCase"])?;
+    let mode = mode(&field, names)?;
+    let matches_case = field.optional("matchCase", Field::bool)?.unwrap_or(false);
+    let case = if matches_case { Case::Match } else { Case::Ignore };
+
+    let started = Instant::now();
+    let (annotator, usual_name) = match (field.get("dictionary")?, field.get("patterns")?) {
+        (Some(file), None) => {
+            let options = DictionaryOptions { format: field.optional("format", format)?, case };
+            (dictionaries(&file, &options, names, loader)?, name_after(file.str()?))
+        }
+        (None, Some(listed)) => {
+            if let Some(format) = field.get("format")? {
+                return Err(format.error("only a dictionary has a format").fix("remove it"));
+            }
+            (Varying::Fixed(Some(patterns(&listed, case)?.into())), "patterns")
+        }
+        _ => {
+            return Err(field
+                .error("an annotator has either `dictionary` or `patterns`")
+                .fix("give it one of the two, and list a second annotator for the other"));
+        }
+    };
+    let load_time = started.elapsed();
+    let name = field.optional("name", Field::str)?.unwrap_or(usual_name).to_owned();
+    if name.trim().is_empty() || name.contains(char::is_control) {
+        return Err(field.error("its name is empty, or not on one line").fix("give it a `name`"));
+    }
+    Ok(Link { field, name, annotator, mode, load_time })
+}
+
+/// The file's name without its ending, or the name of the axis that chooses the file.
+fn name_after(dictionary: &str) -> &str {
+    let file = dictionary.trim_matches(['{', '}', ' ']);
+    Path::new(file).file_stem().and_then(|stem| stem.to_str()).unwrap_or(file)
+}
+
+fn mode(annotator: &Field, names: &mut Names) -> Result<Varying<Mode>, InputError> {
+    let field = annotator.get("mode")?.ok_or_else(|| {
+        let fix = "add mode: \"tag\", \"preserve\" or \"transform\", or name an axis: \"{{mode}}\"";
+        annotator.error("`mode` is missing").fix(fix)
+    })?;
+    by_setting(&field, names, |name| {
+        name.parse().map_err(|_| {
+            (format!("`{name}` is not a mode"), suggest(name, &Mode::ALL.map(Mode::name)))
+        })
+    })
+}
+
+fn format(field: &Field) -> Result<DictionaryFormat, InputError> {
+    let name = field.str()?;
+    name.parse().map_err(|fix| field.error(format!("`{name}` is no dictionary format")).fix(fix))
+}
+
+fn by_setting<T>(
+    field: &Field,
+    names: &mut Names,
+    parse: impl Fn(&str) -> Result<T, (String, String)>,
+) -> Result<Varying<T>, InputError> {
+    if field.value.is_array() {
+        let fix = "put the list into `grid`, and name its axis here, as in \"{{axis}}\"";
+        return Err(field.error("found a list").fix(fix));
+    }
+    match names.varying(field, field.str()?, parse)? {
+        Varying::ByQuery(_) => Err(field
+            .error("a column of the queries cannot choose this")
+            .fix("name an axis of the grid")),
+        varying => Ok(varying),
+    }
+}
+
+fn dictionaries(
+    field: &Field,
+    options: &DictionaryOptions,
+    names: &mut Names,
+    loader: &mut Loader,
+) -> Result<Varying<Option<Annotator>>, InputError> {
+    let files = by_setting(field, names, |file| match file {
+        "null" => Ok(None),
+        _ if file.contains("{{") => Err((
+            "a placeholder cannot be a part of the path".to_owned(),
+            "give the axis whole paths, and write only its placeholder here".to_owned(),
+        )),
+        _ => Ok(Some(file.to_owned())),
+    })?;
+    let mut built: HashMap<&String, Annotator> = HashMap::new();
+    for file in files.all().iter().flatten() {
+        if !built.contains_key(file) {
+            let read = read_dictionary(file, &loader.read_path(field, file)?, options)?;
+            loader.warnings.extend(read.warnings);
+            built.insert(file, read.dictionary.into());
+        }
+    }
+    Ok(files.map(|file| file.as_ref().map(|file| built[file].clone())))
+}
+
+fn patterns(field: &Field, case: Case) -> Result<Patterns, InputError> {
+    let items = field.one_or_many();
+    let patterns = items.iter().map(pattern).collect::<Result<Vec<_>, _>>()?;
+    if patterns.is_empty() {
+        return Err(field.error("there is no pattern").fix("add one, or remove the annotator"));
+    }
+    Patterns::new(&patterns, case)
+        .map_err(|error| items[error.index].error(error.problem).fix(error.fix))
+}
+
+fn pattern(field: &Field) -> Result<Pattern, InputError> {
+    let pattern = match field.value.as_str() {
+        Some(regex) => Pattern { regex: regex.to_owned(), ..Pattern::default() },
+        None => {
+            field.only(&["regex", "replacement", "concept"])?;
+            let text = |name| field.optional(name, |text| text.str().map(str::to_owned));
+            Pattern {
+                regex: field.require("regex")?.str()?.to_owned(),
+                replacement: text("replacement")?,
+                concept: text("concept")?,
+            }
+        }
+    };
+    if pattern.regex.contains('\u{8}') {
+        return Err(field
+            .error("in double quotes, `\\b` is a backspace and not a word boundary")
+            .fix("double each backslash: `\\\\b`"));
+    }
+    Ok(pattern)
+}
