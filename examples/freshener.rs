@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rufous::fresh::{BoxError, Cell, Computed, FreshRead, Freshener, Needs, Policy, ScoreFunction};
+use rufous::fresh::{Cell, Computed, FreshRead, Freshener, Needs, Policy, ScoreFunction};
 use rufous::messages::{Await, Submit};
-use rufous::{Hits, Job, Node};
+use rufous::{BoxError, Hits, Job, Node};
 use rufous_demo::{Collection, Engine};
 
 /// A cell is stale if it has no value yet, or if its ranking holds the product that has just sold out.

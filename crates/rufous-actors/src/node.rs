@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use rufous_analysis::{CustomMetric, Plugins};
-use rufous_client::{Client, Clients, SourceCall, SourceHit};
+use rufous_client::{BoxError, Client, Clients, SourceCall, SourceHit};
 use rufous_fresh::{Catalogue, Environment, Fresheners, Policy, ScoreFunction, SecretSource};
 use rufous_store::{Claim, Store, StoreError};
 
@@ -65,9 +65,7 @@ impl NodeBuilder {
         search: impl Fn(SourceCall) -> F + Send + Sync + 'static,
     ) -> Self
     where
-        F: Future<Output = Result<Vec<SourceHit>, Box<dyn std::error::Error + Send + Sync>>>
-            + Send
-            + 'static,
+        F: Future<Output = Result<Vec<SourceHit>, BoxError>> + Send + 'static,
     {
         self.clients.insert(name.to_owned(), Client::new(search));
         self

@@ -8,7 +8,8 @@ use rufous_job::Request;
 
 use crate::{Connection, Failure, FetchError, Ranking, Verdict, reason};
 
-type BoxError = Box<dyn std::error::Error + Send + Sync>;
+/// Any error of your own code.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 type Search = Pin<Box<dyn Future<Output = Result<Vec<SourceHit>, BoxError>> + Send>>;
 
 /// One search that a client of your own is asked to make.

@@ -9,7 +9,7 @@ mod ranking;
 mod reader;
 
 pub use connection::{Connection, ConnectionOptions, LONGEST_RETRY_AFTER, Laps};
-pub use custom::{Client, Clients, SourceCall, SourceHit};
+pub use custom::{BoxError, Client, Clients, SourceCall, SourceHit};
 pub use endpoint::{Endpoint, connect};
 pub use failure::{Failure, FetchError, Verdict, reason};
 pub use ranking::{Ranking, Selected};

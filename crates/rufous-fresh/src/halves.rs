@@ -6,10 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Cell, Computed, Params};
-
-/// Any error of your own code.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{BoxError, Cell, Computed, Params};
 
 /// Says whether a stored cell may still be used. A reader sets one up once, and asks it about many cells at once.
 pub trait Policy: Send + Sync + 'static {

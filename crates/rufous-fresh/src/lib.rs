@@ -17,9 +17,11 @@ mod versions;
 pub use active::Catalogue;
 pub use cell::{Cell, Computed, Stored};
 pub use freshener::Freshener;
-pub use halves::{BoxError, LookupTable, Needs, Policy, ScoreFunction, Setup};
+pub use halves::{LookupTable, Needs, Policy, ScoreFunction, Setup};
 pub use reader::{FreshRead, FreshReader, Freshened};
 pub use registry::{Environment, FreshError, Fresheners, Readers, SecretSource};
 pub use reuse::reuse;
+
+use rufous_client::BoxError;
 
 type Params = serde_json::Map<String, serde_json::Value>;

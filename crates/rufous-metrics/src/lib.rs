@@ -25,6 +25,7 @@ mod rule;
 mod score;
 mod scorer;
 mod scoring;
+mod split_mix;
 pub mod statistics;
 
 pub use calculation::Calculation;
@@ -34,3 +35,4 @@ pub use metric_name::MetricError;
 pub use score::{Score, Unscored};
 pub use scorer::{Scorer, Scratch};
 pub use scoring::{Formulas, Scoring, ScoringError, Unjudged, Validation};
+pub use split_mix::SplitMix64;

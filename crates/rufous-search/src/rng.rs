@@ -1,23 +1,18 @@
-//! SplitMix64. Our own, so that a seed means the same in every release.
+//! Seeded draws for the search.
+
+use rufous_metrics::SplitMix64;
 
 #[derive(Debug, Clone)]
-pub struct Rng(u64);
+pub struct Rng(SplitMix64);
 
 impl Rng {
     /// Each `stream` of a seed is independent of the others.
     pub fn new(seed: u64, stream: u64) -> Self {
-        Self(Self(Self(seed).bits() ^ stream).bits())
-    }
-
-    fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ (mixed >> 31)
+        Self(SplitMix64(SplitMix64(SplitMix64(seed).bits() ^ stream).bits()))
     }
 
     pub fn below(&mut self, bound: u64) -> u64 {
-        ((u128::from(self.bits()) * u128::from(bound)) >> 64) as u64
+        ((u128::from(self.0.bits()) * u128::from(bound)) >> 64) as u64
     }
 
     pub(crate) fn index(&mut self, length: usize) -> usize {
@@ -41,7 +36,7 @@ impl Rng {
 
     /// From 0 up to, but not including, 1.
     pub fn unit(&mut self) -> f64 {
-        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+        self.0.unit()
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {

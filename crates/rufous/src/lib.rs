@@ -33,15 +33,15 @@ pub use rufous_analysis::{
     Hits, Leaderboard, Percentiles, ResultRow, SearchSummary, SettingLatency, SourceResult,
     SourceStanding, Standing, Timings, Verdict,
 };
-pub use rufous_client::{SourceCall, SourceHit};
+pub use rufous_client::{BoxError, SourceCall, SourceHit};
 pub use rufous_job::{InputError, Job};
 pub use rufous_store::{FailureCount, Status, StoreError};
 
 /// Recomputes only the stored rankings and scores that are stale. Start at [`Node::fresheners`].
 pub mod fresh {
     pub use rufous_fresh::{
-        BoxError, Cell, Computed, FreshError, FreshRead, FreshReader, Freshened, Freshener,
-        Fresheners, LookupTable, Needs, Policy, ScoreFunction, Setup, Stored,
+        Cell, Computed, FreshError, FreshRead, FreshReader, Freshened, Freshener, Fresheners,
+        LookupTable, Needs, Policy, ScoreFunction, Setup, Stored,
     };
 }
 

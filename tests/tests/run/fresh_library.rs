@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rufous::fresh::{
-    BoxError, Cell, Computed, FreshRead, Freshener, Fresheners, Needs, Policy, ScoreFunction, Setup,
+    Cell, Computed, FreshRead, Freshener, Fresheners, Needs, Policy, ScoreFunction, Setup,
 };
 use rufous::messages::{Await, Submit};
-use rufous::{Job, Node, SourceHit};
+use rufous::{BoxError, Job, Node, SourceHit};
 use rufous_tests::{Folder, Index};
 use serde_json::{Value, json};
 use tokio::sync::Barrier;

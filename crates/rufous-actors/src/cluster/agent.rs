@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::FusedFuture;
 use ractor::Actor;
 use rufous_analysis::{CustomMetric, Plugins};
-use rufous_client::{Client, Clients, SourceCall, SourceHit};
+use rufous_client::{BoxError, Client, Clients, SourceCall, SourceHit};
 use rufous_store::{Store, StoreError};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
@@ -117,9 +117,7 @@ impl WorkerNode {
         search: impl Fn(SourceCall) -> F + Send + Sync + 'static,
     ) -> Self
     where
-        F: Future<Output = Result<Vec<SourceHit>, Box<dyn std::error::Error + Send + Sync>>>
-            + Send
-            + 'static,
+        F: Future<Output = Result<Vec<SourceHit>, BoxError>> + Send + 'static,
     {
         self.clients.insert(name.to_owned(), Client::new(search));
         self

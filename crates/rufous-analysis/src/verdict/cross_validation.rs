@@ -85,19 +85,14 @@ impl Testing {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::verdict::calibration;
 
-    const JOBS: u64 = 1000;
     const QUERIES: usize = 200;
 
     /// Scores with a variance of 1/2, so that the differences of two settings have a deviation of 1.
     fn job(seed: u64, settings: usize, true_gain: f64) -> Gain {
-        let mut state = seed << 32;
-        let mut noise = || {
-            state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-            let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-            let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-            (mixed >> 11) as f64 / (1u64 << 53) as f64 * 6f64.sqrt()
-        };
+        let mut random = rufous_metrics::SplitMix64(seed << 32);
+        let mut noise = || random.unit() * 6f64.sqrt();
         let mut query = || {
             (0..settings)
                 .map(|setting| noise() + if setting == 1 { true_gain } else { 0.0 })
@@ -113,21 +108,11 @@ mod tests {
 
     #[test]
     fn noise_is_seldom_taken_for_a_gain() {
-        for settings in [2, 20, 100] {
-            let claims = (0..JOBS).filter(|seed| job(*seed, settings, 0.0).low > 0.0).count();
-            println!("{settings} equal settings: a gain is claimed in {claims} of {JOBS} jobs");
-            assert!(claims <= 50);
-        }
+        calibration::assert_noise_is_seldom_taken_for_a_gain(job);
     }
 
     #[test]
     fn a_real_gain_is_found_and_covered() {
-        let gains: Vec<_> = (0..JOBS).map(|seed| job(seed, 20, 0.5)).collect();
-        let found = gains.iter().filter(|gain| gain.low > 0.0).count();
-        let covered = gains.iter().filter(|gain| (gain.low..=gain.high).contains(&0.5)).count();
-        println!(
-            "one better setting of 20: found in {found} and covered in {covered} of {JOBS} jobs"
-        );
-        assert!(found >= 800 && (930..=970).contains(&covered));
+        calibration::assert_a_real_gain_is_found_and_covered(job);
     }
 }

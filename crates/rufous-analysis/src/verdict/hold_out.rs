@@ -36,8 +36,8 @@ mod tests {
     use rufous_search::Rng;
 
     use super::*;
+    use crate::verdict::calibration;
 
-    const JOBS: u64 = 1000;
     const STEERING: usize = 150;
     const HELD_OUT: usize = 50;
 
@@ -56,21 +56,11 @@ mod tests {
 
     #[test]
     fn noise_is_seldom_taken_for_a_gain() {
-        for settings in [2, 20, 100] {
-            let claims = (0..JOBS).filter(|seed| job(*seed, settings, 0.0).low > 0.0).count();
-            println!("{settings} equal settings: a gain is claimed in {claims} of {JOBS} jobs");
-            assert!(claims <= 50);
-        }
+        calibration::assert_noise_is_seldom_taken_for_a_gain(job);
     }
 
     #[test]
     fn a_real_gain_is_found_and_covered() {
-        let gains: Vec<_> = (0..JOBS).map(|seed| job(seed, 20, 0.5)).collect();
-        let found = gains.iter().filter(|gain| gain.low > 0.0).count();
-        let covered = gains.iter().filter(|gain| (gain.low..=gain.high).contains(&0.5)).count();
-        println!(
-            "one better setting of 20: found in {found} and covered in {covered} of {JOBS} jobs"
-        );
-        assert!(found >= 800 && (930..=970).contains(&covered));
+        calibration::assert_a_real_gain_is_found_and_covered(job);
     }
 }

@@ -1,6 +1,8 @@
 //! How far a leaderboard can be trusted.
 
 mod axes;
+#[cfg(test)]
+mod calibration;
 mod concepts;
 mod coverage;
 mod cross_validation;

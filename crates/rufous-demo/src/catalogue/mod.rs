@@ -43,7 +43,7 @@ struct Wish {
 impl Collection {
     /// The synthetic product catalogue, which is the same every time.
     pub fn catalogue() -> Self {
-        let mut random = Random(2);
+        let mut random = Random::new(2);
         let document = |(index, product): (usize, Product)| {
             let category =
                 if product.accessory.is_some() { "accessories" } else { product.department.name };
@@ -89,7 +89,7 @@ fn product_id(index: usize) -> String {
 }
 
 fn products() -> Vec<Product> {
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     let product = |_| {
         let department = random.one_of(&DEPARTMENTS);
         Product {
@@ -106,7 +106,7 @@ fn products() -> Vec<Product> {
 
 /// Each is drawn from a product, so each has a perfect answer.
 fn wishes(products: &[Product]) -> Vec<Wish> {
-    let mut random = Random(3);
+    let mut random = Random::new(3);
     let mut wishes = Vec::new();
     while wishes.len() < QUERIES {
         let product = random.one_of(products);

@@ -1,13 +1,16 @@
-//! SplitMix64, so that the catalogue is the same on every machine and with every dependency.
+//! Seeded choices, so that the catalogue is the same on every machine.
 
-pub(super) struct Random(pub u64);
+use rufous_metrics::SplitMix64;
+
+pub(super) struct Random(SplitMix64);
 
 impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(SplitMix64(seed))
+    }
+
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mut mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+        (self.0.bits() % bound as u64) as usize
     }
 
     pub fn percent(&mut self, chance: usize) -> bool {

@@ -42,10 +42,10 @@ pub fn randomisation_test(
         let extreme = (0..patterns).filter(|signs| is_extreme(&signs.to_le_bytes())).count();
         return Randomisation { p: extreme as f64 / f64::from(patterns), exact: true };
     }
-    let mut state = seed;
+    let mut random = crate::SplitMix64(seed);
     let mut signs = vec![[0; 8]; groups.len().div_ceil(8)];
     let extreme = (0..rounds).filter(|_| {
-        signs.fill_with(|| split_mix(&mut state).to_le_bytes());
+        signs.fill_with(|| random.bits().to_le_bytes());
         is_extreme(signs.as_flattened())
     });
     // The observed pattern counts as one more round, so that p is never 0.
@@ -58,11 +58,4 @@ fn signed_sums(terms: &[f64]) -> [f64; 1 << GROUP] {
         let signed = |(bit, term): (usize, &f64)| if signs >> bit & 1 == 1 { -term } else { *term };
         terms.iter().enumerate().map(signed).sum()
     })
-}
-
-fn split_mix(state: &mut u64) -> u64 {
-    *state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let mixed = (*state ^ (*state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ (mixed >> 31)
 }

@@ -2,21 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use rufous_metrics::SplitMix64;
+
 use crate::protocol::Permits;
 use crate::scheduler::JobNeeds;
 
 pub const PLUGIN: &str = "metric";
 
-/// SplitMix64.
 #[derive(Debug)]
-pub struct Random(u64);
+pub struct Random(SplitMix64);
 
 impl Random {
     pub fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed ^ (mixed >> 31)) % bound
+        self.0.bits() % bound
     }
 
     pub fn one_in(&mut self, ways: u64) -> bool {
@@ -70,7 +68,7 @@ pub struct Scenario {
 impl Scenario {
     pub fn new(seed: u64) -> Self {
         use Fault::*;
-        let mut random = Random(seed);
+        let mut random = Random(SplitMix64(seed));
         let workers = match seed {
             _ if seed.is_multiple_of(2_000) => 1_000,
             _ if seed % 250 == 249 => 10 + random.below(90),
