@@ -3,7 +3,7 @@
 use rufous_job::{Element, Method, Plan};
 
 /// One command for each source that the element asks.
-pub fn curl_command(plan: &Plan, element: Element) -> String {
+pub(crate) fn curl_command(plan: &Plan, element: Element) -> String {
     let commands = plan.sources_of(element).map(|source| of_source(plan, element, source));
     commands.collect::<Vec<_>>().join("\n")
 }

@@ -27,7 +27,7 @@ impl Direct {
     }
 
     /// Asks all of an element's sources at once.
-    pub async fn ask_all(&self, element: Element) -> Vec<(usize, Answer, Duration)> {
+    pub(crate) async fn ask_all(&self, element: Element) -> Vec<(usize, Answer, Duration)> {
         let timed = async |source| {
             let began = Instant::now();
             (source, self.ask(element, source).await, began.elapsed())

@@ -137,7 +137,7 @@ pub fn write_csv(plan: &Plan, rows: &[Row], out: &mut impl Write) -> io::Result<
 }
 
 /// The format has no quoting, so white space in a name becomes `%20` and the like.
-pub fn trec_word(text: &str) -> String {
+pub(crate) fn trec_word(text: &str) -> String {
     let escape =
         |c: char| c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
     text.chars()

@@ -27,7 +27,7 @@ mod verdict;
 
 pub use alone::SourceStanding;
 pub use best::{Leaderboard, Standing, leaders};
-pub use curl::curl_command;
+use curl::curl_command;
 pub use direct::Direct;
 pub use drift::drift_warnings;
 pub use error::AnalysisError;

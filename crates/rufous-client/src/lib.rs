@@ -16,6 +16,6 @@ pub use ranking::{Ranking, Selected};
 pub use reader::ResponseReader;
 
 /// The deepest nesting of lists and objects that a response may have.
-pub const MOST_JSON_DEPTH: usize = 128;
+const MOST_JSON_DEPTH: usize = 128;
 /// The size that a response may have once it is unzipped.
 pub const MOST_RESPONSE_BYTES: usize = 64 << 20;

@@ -40,7 +40,7 @@ impl<'a> Field<'a> {
     }
 
     /// This place, for a value that was cut from its own.
-    pub fn with_value(&self, value: &'a Value) -> Self {
+    pub(crate) fn with_value(&self, value: &'a Value) -> Self {
         Self { value, ..self.clone() }
     }
 

@@ -14,7 +14,7 @@ use crate::{
 
 pub const MAX_JOB_FILE_BYTES: u64 = 16 << 20;
 /// The most elements that a job may ask for.
-pub const MAX_ELEMENTS: u64 = 1_000_000_000;
+pub(crate) const MAX_ELEMENTS: u64 = 1_000_000_000;
 /// The most settings of a whole grid. Results hold one query's rows at a time, and a sum for each setting.
 const MAX_SETTINGS: u64 = 5_000_000;
 

@@ -129,7 +129,7 @@ impl Plan {
     }
 
     /// The first source's URL parameters in request order, unescaped, with secrets as `${NAME}`.
-    pub fn url_params(&self, element: Element) -> Vec<(&str, String)> {
+    pub(crate) fn url_params(&self, element: Element) -> Vec<(&str, String)> {
         let values = self.values(element, None);
         self.edited(element, 0)
             .params

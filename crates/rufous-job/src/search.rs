@@ -49,7 +49,7 @@ impl DriftCheck {
 
 impl Plan {
     /// The requests of the drift check's end: one to the replica that was asked at first, and one to another.
-    pub fn drift_repeats(&self) -> u64 {
+    pub(crate) fn drift_repeats(&self) -> u64 {
         let repeats =
             |check: &DriftCheck| check.queries.len() << u32::from(check.has_replicas(self));
         self.drift_check.as_ref().map_or(0, repeats) as u64

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rufous_job::{Plan, Query};
 
 /// The metrics that both plans compute: by the same name, else by the same formula.
-pub fn shared_metrics([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
+pub(crate) fn shared_metrics([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
     let shared = before.metrics.iter().enumerate().filter_map(|(at, metric)| {
         let by_name = after.metrics.iter().position(|other| other.name == metric.name);
         let by_formula = || after.metrics.iter().position(|other| other.formula == metric.formula);

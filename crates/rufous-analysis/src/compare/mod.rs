@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 
 pub use self::choice::{Choice, ChoiceError, check_columns, shared_metric};
 pub use self::gate::{Gate, Verdict};
-pub use self::matching::shared_metrics;
+use self::matching::shared_metrics;
 pub use self::movers::{Hit, Mover, Served, served};
 pub use self::pairs::LeftOut;
 use self::pairs::Pair;

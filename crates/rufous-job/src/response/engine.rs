@@ -21,7 +21,7 @@ pub enum Engine {
 
 /// How a request asks for a number of hits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PageSize {
+pub(crate) struct PageSize {
     /// The URL or form parameter.
     pub param: &'static str,
     /// Other names by which a job may set it itself.
@@ -56,7 +56,7 @@ impl Engine {
         Self::ALL.into_iter().find(is_named)
     }
 
-    pub fn page_size(self) -> PageSize {
+    pub(crate) fn page_size(self) -> PageSize {
         let (param, also_set_by, body_key): (_, &[&str], _) = match self {
             Self::Solr => ("rows", &["limit", "json.limit"], Some("limit")),
             Self::Elasticsearch | Self::OpenSearch => ("size", &[], Some("size")),

@@ -7,7 +7,8 @@ mod selector;
 
 use serde::{Deserialize, Serialize};
 
-pub use engine::{Engine, PageSize};
+pub use engine::Engine;
+pub(crate) use engine::PageSize;
 pub use selector::{Selector, Step, describe_steps};
 
 /// Where a response keeps its ids, its scores, its signs of a partial result and any further values.
@@ -59,7 +60,7 @@ pub enum ValueKind {
 }
 
 impl ValueKind {
-    pub fn is_list(self) -> bool {
+    pub(crate) fn is_list(self) -> bool {
         !matches!(self, Self::Text | Self::Number | Self::Flag)
     }
 }
@@ -89,7 +90,7 @@ impl ResponseSpec {
     }
 
     /// Adds what the engine is known to do besides listing hits.
-    pub fn with_partial_signs_of(mut self, engine: Engine) -> Self {
+    pub(crate) fn with_partial_signs_of(mut self, engine: Engine) -> Self {
         self.partial_signs.extend(engine.partial_signs());
         self.omits_empty_list =
             engine == Engine::Vespa && self.ids.fixed_start() == engine.ids(None).fixed_start();
@@ -113,7 +114,7 @@ impl ResponseSpec {
     }
 
     /// The names that [`Self::value`] knows.
-    pub fn value_names(&self) -> Vec<&str> {
+    pub(crate) fn value_names(&self) -> Vec<&str> {
         let further = self.values.iter().map(|value| value.name.as_str());
         self.ids_name.as_deref().into_iter().chain(further).collect()
     }
