@@ -130,6 +130,8 @@ pub(crate) struct Assignment {
 pub(crate) struct Stored {
     /// Of the run's earlier rounds.
     pub own: Vec<PartRef>,
+    /// Those of `own` with failures that stand until a round of retries.
+    pub failed: Vec<PartRef>,
     /// Taken over from earlier runs.
     pub reusable: Vec<PartRef>,
 }
@@ -140,9 +142,9 @@ impl Stored {
         let has_any = !self.own.is_empty() || !self.reusable.is_empty();
         let Some(span) = has_any.then(span).flatten() else { return Self::default() };
         let touches = |it: &&PartRef| it.overlaps(&span);
-        let [own, reusable] = [&self.own, &self.reusable]
+        let [own, failed, reusable] = [&self.own, &self.failed, &self.reusable]
             .map(|parts| parts.iter().filter(touches).cloned().collect());
-        Self { own, reusable }
+        Self { own, failed, reusable }
     }
 }
 

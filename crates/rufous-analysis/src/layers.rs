@@ -22,7 +22,7 @@ impl Layer {
     ) -> Result<Self, InputError> {
         let read = read_judgements(&file, &bytes, &options)?;
         options.format = Some(read.format);
-        let source = JudgementSource { file, hash: content_hash(&bytes), options };
+        let source = JudgementSource { file, hash: content_hash(&bytes), options, base: None };
         Ok(Self { source, bytes, judgements: read.judgements, warnings: read.warnings })
     }
 
@@ -103,5 +103,7 @@ pub(crate) fn merge(
         labels,
         ..Default::default()
     };
-    Layer::read(files.join(" + "), lines.into_bytes(), options)
+    let mut merged = Layer::read(files.join(" + "), lines.into_bytes(), options)?;
+    merged.source.base = Some(layers[0].source.version().to_owned());
+    Ok(merged)
 }

@@ -33,6 +33,7 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
     let began = Instant::now();
     let Changes { replacing, added, metrics, scoring } = changes;
     let mut plan = Plan { metrics, scoring, ..Plan::clone(&old.plan) };
+    plan.fit_merge_to_metrics();
     check_can_rescore(old, &plan)?;
     let mut warnings = Vec::new();
     let (layer, mut unranked) = rejudge(old, &mut plan, replacing, added, &mut warnings).await?;
@@ -44,13 +45,14 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
     let mut records: Vec<_> = old.history.rounds.iter().cloned().map(Record::Round).collect();
     let index_version = old.history.index_version().map(str::to_owned);
     records.push(Record::Reuse(Reuse { index_version, ..Reuse::default() }));
+    records.push(Record::Stale(old.history.stale.clone()));
     let (mut scratch, mut most_hits) = (Scratch::default(), 0);
     for commit in &old.history.commits {
         let mut rows = old.read_part(&commit.part, Detail::Rankings).await?;
         for row in &mut rows {
+            *row = scorer.rescored(row, &mut scratch);
             unranked.cross_off(&plan, row);
             most_hits = most_hits.max(row.fetched.as_ref().map_or(0, |it| it.ranking.len()));
-            *row = scorer.rescored(row, &mut scratch);
         }
         let part = run.write_part(&commit.part.name, &rows).await?;
         records.push(Record::Commit(Commit { part, tally: Tally::of(&rows), ..commit.clone() }));
@@ -105,6 +107,7 @@ async fn rejudge(
     let (source, queries) = (&old.plan.judgements, &old.plan.queries);
     let bytes = old.judgement_bytes().await?.to_vec();
     let stored = Layer::read(source.file.clone(), bytes, source.options.clone())?;
+    let stored = Layer { source: source.clone(), ..stored };
     if replacing.is_empty() && added.is_empty() {
         return Ok((stored, Unranked::default()));
     }
@@ -144,8 +147,9 @@ fn loss_warning(old: &Run, before: &Layer, plan: &Plan, after: &Layer) -> Option
     }
     (2 * lost > total).then(|| {
         format!(
-            "--judgements replaces the run's judgements, and drops {lost} of their {total}\n  \
+            "{} replaces the run's judgements, and drops {lost} of their {total}\n  \
              fix: to keep them, as for a filled-in `unjudged` file, use `rufous rescore {} --add FILE`",
+            plan.judgements.file,
             old.location()
         )
     })

@@ -96,13 +96,13 @@ impl RowScorer {
 
     /// A row that was read with its rankings, under this scorer's metrics and judgements.
     pub fn rescored(&self, row: &Row, scratch: &mut Scratch) -> Row {
+        if !row.sources.is_empty() {
+            let answers = row.sources.iter().filter_map(|it| Some((it.source, it.answer()?)));
+            return self.row_of_all(row.element, &Vec::from_iter(answers), scratch);
+        }
         let answer =
             row.failure.clone().map_or_else(|| Ok(row.fetched.clone().unwrap_or_default()), Err);
-        let alone = |it: &Arc<SourceRow>| {
-            Some(self.source_row(row.element, it.source, &it.answer()?, scratch))
-        };
-        let sources = row.sources.iter().filter_map(alone).collect();
-        Row { sources, ..self.row(row.element, &answer, scratch) }
+        self.row(row.element, &answer, scratch)
     }
 
     pub fn source_row(

@@ -160,7 +160,7 @@ impl<'a> Cell<'a> {
             column @ Column::Metric(metric) => self.row.failure.is_none().then(|| Stored {
                 value: self.row.scores[metric].ok(),
                 judgement_version: (column.refreshed(self.row) >= self.first.rejudged)
-                    .then_some(&self.run.plan.judgements.hash),
+                    .then_some(self.run.plan.judgements.version()),
                 ..empty(column.refreshed(self.row).max(self.first.began))
             }),
         })

@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use rufous_analysis::{Answer, Direct};
 use rufous_client::{Clients, reason};
 use rufous_job::{Element, Plan, RequestHash, Secrets};
-use rufous_store::Fetched;
+use rufous_store::{Fetched, SourceRow};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
@@ -42,10 +42,19 @@ impl Fetcher {
         }
     }
 
-    /// The answers of all of an element's sources; or a reason, and whether that is a timeout.
-    pub async fn fetch(&self, element: Element) -> Result<Vec<(usize, Answer)>, (String, bool)> {
+    /// The answers of an element's sources, of which `kept` are not asked; or a reason, and whether that is a timeout.
+    pub async fn fetch(
+        &self,
+        element: Element,
+        kept: &[Arc<SourceRow>],
+    ) -> Result<Vec<(usize, Answer)>, (String, bool)> {
         let direct = self.direct.as_ref().map_err(|problem| (problem.clone(), false))?;
         let ask = |source| async move {
+            if let Some(answer) =
+                kept.iter().find(|it| it.source == source).and_then(|it| it.answer())
+            {
+                return Ok((source, answer));
+            }
             let answer = match self.plan.shares_requests() {
                 true => {
                     let once = self.shared_answer(direct.hash(element, source));

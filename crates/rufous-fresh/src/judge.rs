@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use rufous_job::{Plan, Secrets};
-use rufous_store::{Fetched, Refreshed, Row, Run};
+use rufous_store::{Fetched, Refreshed, Row, Run, SourceRow};
 use tokio::time::Instant;
 
 use crate::active::{Active, Ready};
@@ -85,6 +85,24 @@ impl Context {
         };
         let (patience, timeouts) = (plan.limits.element_timeout, AtomicU32::new(0));
         Self { active, column, params, index_version, judgements, patience, deadline, timeouts }
+    }
+
+    /// A merged ranking is as fresh as its sources' are.
+    pub async fn is_row_fresh(&self, subject: Subject<'_>) -> Result<bool, String> {
+        match self.column == Column::Rankings && !subject.row.sources.is_empty() {
+            true => Ok(self.fresh_sources(subject).await?.len() == subject.row.sources.len()),
+            false => self.is_fresh(subject).await,
+        }
+    }
+
+    pub async fn fresh_sources(&self, subject: Subject<'_>) -> Result<Vec<Arc<SourceRow>>, String> {
+        let mut fresh = Vec::new();
+        for source in &subject.row.sources {
+            if self.is_fresh(Subject { fetched: source.fetched.as_deref(), ..subject }).await? {
+                fresh.push(source.clone());
+            }
+        }
+        Ok(fresh)
     }
 
     pub async fn is_fresh(&self, subject: Subject<'_>) -> Result<bool, String> {

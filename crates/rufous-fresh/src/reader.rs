@@ -145,10 +145,10 @@ impl FreshReader {
                 }
             }
             warnings.extend(stale.warnings());
-            run.stale = Arc::new(stale.failed_elements());
+            run.history.stale = stale.marks();
             return Ok(Freshened {
                 recomputed,
-                stale: run.stale.len() as u64,
+                stale: stale.failed_elements().len() as u64,
                 warnings,
                 run,
                 selection,

@@ -162,8 +162,11 @@ impl Fresheners {
     pub(crate) fn secrets_of(&self, plan: &Plan) -> Result<Secrets, String> {
         let mut secrets = Secrets::default();
         for name in &plan.secrets {
-            let absent =
-                || format!("the job's secret {name} is not set here, and secrets are never stored");
+            let absent = || {
+                format!(
+                    "the job's secret {name} is not set here, and secrets are never stored\n  fix: write it as ${{VARIABLE}} in the job, and set that"
+                )
+            };
             secrets.insert(name, &(self.secrets)(name).ok_or_else(absent)?);
         }
         Ok(secrets)

@@ -5,19 +5,48 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, stream};
 use rufous_job::{Element, Freshness, Plan, RequestHash, Secrets};
-use rufous_store::{Detail, Fetched, PartRef, Reuse, Row, Run, Status, StoreError};
+use rufous_store::{Detail, Fetched, PartRef, Record, Reuse, Row, Run, Status, StoreError};
 
 use crate::cell::{Column, RANKINGS, index_version};
 use crate::judge::{CELLS_AT_ONCE, Context, Subject};
-use crate::{Catalogue, Freshener, Params};
+use crate::{Catalogue, Freshener, Params, versions};
 
 const ANSWERS_IN_A_PART: usize = 1000;
 /// So many are sorted together, so that a batch finds its answers in a few parts.
 const ANSWERS_HELD: usize = 100_000;
 
+/// What the journal has to say of reuse, before a run begins or goes on.
+pub async fn reuse(
+    run: &Run,
+    catalogue: &Catalogue,
+    secrets: &Secrets,
+) -> Result<Vec<Record>, StoreError> {
+    let Some(freshness) = &run.plan.freshness else { return Ok(Vec::new()) };
+    let (reuse, warnings) = match (&run.history.reuse, run.history.index_version()) {
+        (None, _) => import(run, freshness, catalogue, secrets).await?,
+        (Some(_), None) => return Ok(Vec::new()),
+        (Some(_), Some(then)) => {
+            let warning =
+                match versions::index_version(&run.plan, &freshness.params, Ok(secrets)).await {
+                    Ok(now) if now == then => return Ok(Vec::new()),
+                    Ok(_) => "the index has changed since the run began".to_owned(),
+                    Err(problem) => problem,
+                };
+            // Without a version, no later run takes its rankings for those of either index.
+            (
+                Reuse::default(),
+                vec![format!(
+                    "{warning}; the run may mix the rankings of two indexes, and a new one would not"
+                )],
+            )
+        }
+    };
+    Ok(warnings.into_iter().map(Record::Warning).chain([Record::Reuse(reuse)]).collect())
+}
+
 /// Copies the rankings that are still fresh into `run`. What goes wrong with an earlier run or with
 /// the policy only costs requests, so it is a warning.
-pub async fn reuse(
+async fn import(
     run: &Run,
     freshness: &Freshness,
     catalogue: &Catalogue,
@@ -75,7 +104,7 @@ impl Import<'_> {
         let mut queue: Vec<_> = ids.into_iter().map(|id| (id, false)).collect();
         while let Some((id, has_waited)) = queue.pop().filter(|_| !self.is_complete()) {
             let taken = match Run::open_if_made(store, &plan.name, &id).await {
-                Ok(Some(old)) if !has_waited && is_rescore(&old) => {
+                Ok(Some(old)) if !has_waited && old.first_version().is_rescore => {
                     queue.insert(0, (id, true));
                     continue;
                 }
@@ -187,10 +216,6 @@ async fn requests_of(plan: &Plan) -> HashMap<Key, (u64, u64)> {
         }
     }
     requests
-}
-
-fn is_rescore(run: &Run) -> bool {
-    run.rescored_from.is_some() && run.history.refreshed.is_none()
 }
 
 /// Its answers were no good, as from an index that was still empty.

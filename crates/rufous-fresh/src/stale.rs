@@ -1,6 +1,7 @@
 //! Which of a run's cells are stale, and which of those stay so.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use futures_util::{StreamExt, stream};
@@ -19,6 +20,12 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
+    fn has(&self, run: &Run, element: Element) -> bool {
+        let value = |axis: usize| &run.plan.grid.value(element.setting, axis).text;
+        self.query.is_none_or(|query| query == element.query)
+            && self.axes.iter().all(|(axis, text)| value(*axis) == text)
+    }
+
     pub fn scan<'a>(&self, run: &'a Run, detail: Detail) -> Scan<'a> {
         self.query.map_or_else(|| run.scan(detail), |query| run.scan_query(query, detail))
     }
@@ -29,8 +36,7 @@ impl Selection {
         scan: &mut Scan<'_>,
     ) -> Result<Option<Vec<Row>>, StoreError> {
         let Some(mut rows) = scan.next().await? else { return Ok(None) };
-        let value = |row: &Row, axis: usize| &run.plan.grid.value(row.element.setting, axis).text;
-        rows.retain(|row| self.axes.iter().all(|(axis, text)| value(row, *axis) == text));
+        rows.retain(|row| self.has(run, row.element));
         Ok(Some(rows))
     }
 }
@@ -51,6 +57,8 @@ pub(crate) struct Stale {
     /// Those that are yet to be recomputed.
     pub open: BTreeMap<Element, Vec<Column>>,
     failed: Failed,
+    /// The run's marks on rows that this read does not ask about.
+    unasked: Vec<Element>,
 }
 
 impl Stale {
@@ -64,7 +72,9 @@ impl Stale {
         let mut policies = contexts.iter().flat_map(|context| &context.active.policies);
         let reads_rankings = policies.any(|policy| policy.reads_rankings());
         let detail = if reads_rankings { Detail::Rankings } else { Detail::Scores };
-        let (mut stale, first) = (Self::default(), &run.first_version());
+        let is_unasked = |it: &Element| contexts.is_empty() || !selection.has(run, *it);
+        let unasked = run.history.stale.iter().copied().filter(is_unasked).collect();
+        let (mut stale, first) = (Self { unasked, ..Self::default() }, &run.first_version());
         let mut scan = selection.scan(run, detail);
         while !contexts.is_empty()
             && let Some(rows) = selection.next(run, &mut scan).await?
@@ -73,10 +83,12 @@ impl Stale {
             for (row, context) in
                 rows.iter().flat_map(|row| contexts.iter().map(move |it| (row, it)))
             {
-                // Without a ranking there is no metric to compute.
-                let can_compute = context.column == Column::Rankings || row.failure.is_none();
+                let can_compute = match context.column {
+                    Column::Rankings => run.plan.sources_of(row.element).next().is_some(),
+                    Column::Metric(_) => row.failure.is_none(),
+                };
                 if can_compute && context.column.refreshed(row) <= since {
-                    let verdict = context.is_fresh(Subject::new(run, first, row));
+                    let verdict = context.is_row_fresh(Subject::new(run, first, row));
                     questions.push(async move { (row.element, context.column, verdict.await) });
                 }
             }
@@ -141,6 +153,11 @@ impl Stale {
 
     pub fn failed_elements(&self) -> BTreeSet<Element> {
         self.failed.values().flat_map(|(_, elements)| elements).copied().collect()
+    }
+
+    /// The rows to mark as stale from now on.
+    pub fn marks(&self) -> Arc<BTreeSet<Element>> {
+        Arc::new(self.failed_elements().into_iter().chain(self.unasked.iter().copied()).collect())
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {

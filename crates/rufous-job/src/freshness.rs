@@ -1,5 +1,6 @@
 //! `freshness`: which of earlier runs' rankings a run may reuse.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -48,13 +49,13 @@ pub fn parse_time(value: &Value) -> Result<SystemTime, &'static str> {
     value.as_str().and_then(parse).ok_or("write a time such as \"2026-03-01T09:30:00Z\", or a day")
 }
 
-/// One URL or several. A path alone lies on the job's first host.
-pub fn parse_version_urls(value: &Value, plan: &Plan) -> Result<Vec<url::Url>, &'static str> {
-    let home = plan.replicas().next().and_then(|replica| url::Url::parse(&replica.origin).ok());
-    let parse = |value: &Value| {
+/// One URL or several. A path alone stands for one on each service that the job searches.
+pub fn parse_version_urls(value: &Value, plan: &Plan) -> Result<BTreeSet<url::Url>, &'static str> {
+    let homes = plan.targets().filter_map(|(_, it)| url::Url::parse(&it.replicas[0].origin).ok());
+    let homes: BTreeSet<_> = homes.collect();
+    let parse = |value: &Value, home: &url::Url| {
         let text = value.as_str().filter(|text| text.starts_with('/') || text.contains("://"));
-        let url =
-            text.and_then(|text| url::Url::options().base_url(home.as_ref()).parse(text).ok());
+        let url = text.and_then(|text| home.join(text).ok());
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
         let url =
             url.ok_or("write a URL, or a path on the job's host such as \"/products/_stats\"")?;
@@ -69,7 +70,9 @@ pub fn parse_version_urls(value: &Value, plan: &Plan) -> Result<Vec<url::Url>, &
         }
     };
     let values = value.as_array().filter(|all| !all.is_empty());
-    values.map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(parse).collect()
+    let values = values.map_or(std::slice::from_ref(value), Vec::as_slice);
+    let urls = values.iter().flat_map(|value| homes.iter().map(move |home| parse(value, home)));
+    urls.collect()
 }
 
 /// `known` names the parameters that built-in policies will read. The error is the fix.

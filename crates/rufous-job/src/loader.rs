@@ -70,8 +70,12 @@ impl<'a> Loader<'a> {
         self.warnings.extend(read.warnings);
         // Later releases may tell formats apart differently; a stored run keeps the one it was read in.
         options.format = Some(read.format);
-        let source =
-            JudgementSource { file: file.to_owned(), hash: self.inputs[file].clone(), options };
+        let source = JudgementSource {
+            file: file.to_owned(),
+            hash: self.inputs[file].clone(),
+            options,
+            base: None,
+        };
         Ok(LoadedJudgements { source, judgements: read.judgements, bytes })
     }
 

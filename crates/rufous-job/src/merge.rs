@@ -1,5 +1,7 @@
 //! Which of a federated job's sources an element asks, and how their rankings are merged.
 
+use std::collections::BTreeSet;
+
 use rufous_metrics::fusion::{Fusion, Method, Normalisation};
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +71,8 @@ pub struct Merge {
     pub leaves_out: bool,
     /// How many of the merged hits are kept.
     pub size: usize,
+    /// Whether the job sets that, and not its metrics.
+    pub is_size_given: bool,
 }
 
 impl Merge {
@@ -85,6 +89,15 @@ impl Merge {
 
     pub fn uses_scores(&self) -> bool {
         self.method.all().iter().any(|method| method.uses_scores())
+    }
+
+    /// Whether two of the choices have values that name no source in common.
+    pub(crate) fn may_ask_none(&self) -> bool {
+        let values = Vec::from_iter(self.choices.iter().map(|it| BTreeSet::from_iter(it.all())));
+        let clash = |a: &Vec<usize>, b: &Vec<usize>| !a.iter().any(|source| b.contains(source));
+        values.iter().enumerate().any(|(at, own)| {
+            values[..at].iter().flatten().any(|other| own.iter().any(|it| clash(it, other)))
+        })
     }
 
     /// Whether a query asks a source under any setting.

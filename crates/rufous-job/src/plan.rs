@@ -92,6 +92,16 @@ pub struct JudgementSource {
     /// The content hash under which the store keeps the file.
     pub hash: String,
     pub options: JudgementOptions,
+    /// Where a rescore has laid labels over a file, that file's hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+}
+
+impl JudgementSource {
+    /// Adding labels does not change it.
+    pub fn version(&self) -> &str {
+        self.base.as_ref().unwrap_or(&self.hash)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -123,6 +123,10 @@ pub fn conclusion(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> {
         }
         None => writeln!(out, "Best: {}, with {metric} {:.4}", setting(best), best.value)?,
     }
+    if board.stale > 0 {
+        let rows = count(board.stale, "row is", "rows are");
+        writeln!(out, "{rows} stale: a fresh read could not recompute the old values")?;
+    }
     board.search.iter().try_for_each(|found| search(found, board, out))?;
     board.verdict.iter().try_for_each(|found| verdict(found, board, out))?;
     let unsent = board.search.as_ref().map_or(0, |search| search.unsent_queries);

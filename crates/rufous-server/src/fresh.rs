@@ -97,7 +97,7 @@ impl Reading {
 
 /// Says which run answered, and how many of its rows are stale.
 pub(crate) fn headers(run: &Run) -> [(&'static str, String); 2] {
-    [("rufous-run", run.id.clone()), ("rufous-stale", run.stale.len().to_string())]
+    [("rufous-run", run.id.clone()), ("rufous-stale", run.history.stale.len().to_string())]
 }
 
 impl From<FreshError> for ApiError {

@@ -1,7 +1,7 @@
 //! What a job's fresh readers share, under `.rufous/fresh/<jobName>/`: the fresheners, and whose turn it is.
 
 use std::hash::{BuildHasher, RandomState};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rufous_job::content_hash;
 use serde::Serialize;
@@ -102,15 +102,16 @@ impl FreshState {
     }
 
     pub async fn wait_for_turn_to_end(&self) -> Result<(), StoreError> {
-        let (key, mut last, mut since) = (self.key("turn.json"), None, Instant::now());
-        while let Some(beat) = self.store.get_optional(&key).await? {
-            if last.replace(beat.clone()) != Some(beat) {
-                since = Instant::now();
-            } else if since.elapsed() >= ABANDONED_AFTER {
-                return self.store.delete(&key).await;
+        let key = self.key("turn.json");
+        loop {
+            match self.store.modified(&key).await {
+                Err(StoreError::NotFound { .. }) => return Ok(()),
+                Err(error) => return Err(error),
+                Ok(at) if at.elapsed().unwrap_or_default() >= ABANDONED_AFTER => {
+                    return self.store.delete(&key).await;
+                }
+                Ok(_) => tokio::time::sleep(LOOK_EVERY).await,
             }
-            tokio::time::sleep(LOOK_EVERY).await;
         }
-        Ok(())
     }
 }

@@ -3,10 +3,13 @@
 //! Whoever creates the next number owns the run. A former owner learns of it when its own next
 //! number is taken, so two processes can never both commit.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use rufous_job::Element;
 use serde::{Deserialize, Serialize};
 
 use crate::store::versioned_json;
@@ -19,6 +22,8 @@ pub enum Record {
     Opened,
     Reuse(Reuse),
     Refreshed(Refreshed),
+    /// The rows that a fresh read could not recompute.
+    Stale(Arc<BTreeSet<Element>>),
     /// The next round, written before any of it runs.
     Round(Round),
     Commit(Commit),
@@ -82,6 +87,8 @@ pub struct Refreshed {
     pub began: u64,
     /// When a fresh read last changed its judgements, or 0.
     pub rejudged: u64,
+    /// Whether all its rankings are those of a rescore, which may be older than an earlier run's.
+    pub is_rescore: bool,
 }
 
 /// Makes one attempt's part the result of its batch.
@@ -145,6 +152,8 @@ pub struct History {
     pub epoch: u32,
     pub reuse: Option<Reuse>,
     pub refreshed: Option<Refreshed>,
+    /// Scans mark these rows.
+    pub stale: Arc<BTreeSet<Element>>,
     pub rounds: Vec<Round>,
     pub commits: Vec<Commit>,
     pub warnings: Vec<String>,
@@ -163,6 +172,7 @@ impl History {
             Record::Opened => self.ending = None,
             Record::Reuse(reuse) => self.reuse = Some(reuse),
             Record::Refreshed(refreshed) => self.refreshed = Some(refreshed),
+            Record::Stale(stale) => self.stale = stale,
             Record::Round(round) => self.rounds.push(round),
             Record::Commit(commit) => self.commits.push(commit),
             Record::Warning(warning) => self.warnings.push(warning),

@@ -27,7 +27,7 @@ pub struct Row {
     /// When a fresh read last computed its ranking, and then each metric. Empty or 0 if none has.
     #[serde(skip)]
     pub refreshed: Box<[u64]>,
-    /// Whether the fresh read that opened its run could not recompute it.
+    /// Whether a fresh read could not recompute it.
     #[serde(skip)]
     pub is_stale: bool,
 }

@@ -1,11 +1,10 @@
 //! One run of a job: `<jobName>/runs/<id>/`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use bytes::Bytes;
-use rufous_job::{Element, Job, Plan, content_hash};
+use rufous_job::{Job, Plan, content_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::store::versioned_json;
@@ -22,8 +21,6 @@ pub struct Run {
     pub rescored_from: Option<String>,
     /// The journal, as of when it was read.
     pub history: History,
-    /// What the fresh read that opened it could not recompute. Scans mark these rows.
-    pub stale: Arc<BTreeSet<Element>>,
     /// Empty, or ending in `/`.
     folder: String,
 }
@@ -101,7 +98,6 @@ impl Run {
             started_at: stored.started_at,
             rescored_from: stored.rescored_from,
             history: History::default(),
-            stale: Arc::default(),
             folder,
         }
     }
@@ -134,7 +130,7 @@ impl Run {
     }
 
     pub fn without_history(&self) -> Self {
-        let Self { store, id, plan, started_at, rescored_from, stale, folder, history: _ } = self;
+        let Self { store, id, plan, started_at, rescored_from, folder, history: _ } = self;
         Self {
             store: store.clone(),
             id: id.clone(),
@@ -142,7 +138,6 @@ impl Run {
             started_at: started_at.clone(),
             rescored_from: rescored_from.clone(),
             history: History::default(),
-            stale: stale.clone(),
             folder: folder.clone(),
         }
     }
@@ -167,6 +162,7 @@ impl Run {
             origin: self.id.clone(),
             began: humantime::parse_rfc3339(&self.started_at).map_or(0, millis),
             rejudged: 0,
+            is_rescore: self.rescored_from.is_some(),
         })
     }
 
@@ -243,9 +239,7 @@ impl Run {
 
     /// When its summary was last written, in RFC 3339.
     pub async fn ended_at(&self) -> Result<String, StoreError> {
-        let millis =
-            self.store.head(&self.key("summary.json")).await?.last_modified.timestamp_millis();
-        let time = SystemTime::UNIX_EPOCH + Duration::from_millis(millis.try_into().unwrap_or(0));
+        let time = self.store.modified(&self.key("summary.json")).await?;
         Ok(humantime::format_rfc3339_millis(time).to_string())
     }
 

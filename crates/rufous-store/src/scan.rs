@@ -86,7 +86,7 @@ async fn read(
     for rows in &mut by_query {
         rows.sort_by_key(|row| row.element.setting);
         rows.dedup_by_key(|row| row.element.setting);
-        rows.iter_mut().for_each(|row| row.is_stale = run.stale.contains(&row.element));
+        rows.iter_mut().for_each(|row| row.is_stale = run.history.stale.contains(&row.element));
     }
     Ok(by_query.into_iter().filter(|rows| !rows.is_empty()).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
@@ -98,7 +98,11 @@ impl Store {
         Ok(self.head(key).await?.size)
     }
 
-    pub(crate) async fn head(&self, key: &str) -> Result<ObjectMeta, StoreError> {
+    pub(crate) async fn modified(&self, key: &str) -> Result<SystemTime, StoreError> {
+        Ok(self.head(key).await?.last_modified.into())
+    }
+
+    async fn head(&self, key: &str) -> Result<ObjectMeta, StoreError> {
         self.objects.head(&self.path(key)?).await.map_err(|error| self.error("read", key, error))
     }
 

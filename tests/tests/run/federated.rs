@@ -195,3 +195,39 @@ async fn a_programs_own_client_reads_a_source() {
     assert_eq!((report.status, report.requests), (Status::Done, 2));
     assert_eq!(rows(&folder)[0]["ids"], json!(["d19", "d0", "d1"]));
 }
+
+#[test]
+fn a_shared_request_that_fails_is_sent_once_too_until_it_is_retried() {
+    let service = Service::start(|request| match (request.number, request.param("source")) {
+        (..40, "b") if request.param("q").ends_with('1') => Reply::status(500, "no"),
+        _ => scored(request),
+    });
+    let folder =
+        Folder::with_sources(&service.url(), 20, 30, json!({ "batchSize": 7, "retries": 0 }));
+    assert_eq!(folder.run_job(&[]).expect(3).json()["failed"], 60);
+    assert_sent_once(&service, 40);
+    folder.run_job(&["--retry-failed"]).expect(0);
+    assert_eq!(service.count(), 42);
+}
+
+#[test]
+fn a_rescore_with_a_deeper_metric_merges_again() {
+    let service = Service::start(scored);
+    let folder = Folder::with_sources(&service.url(), 8, 3, json!({ "metrics": "nDCG@3" }));
+    folder.run_job(&[]).expect(0);
+    folder.run(&["rescore", "out", "--metric", "nDCG@12"]).expect(0);
+    let rescored = folder.results();
+    folder.change_job(json!({ "metrics": "nDCG@12" }));
+    folder.run_job(&[]).expect(0);
+    assert!(folder.results() == rescored, "it differs from a new run");
+}
+
+#[test]
+fn elements_that_ask_no_source_are_warned_of_and_are_never_stale() {
+    let service = Service::start(scored);
+    let fields = json!({ "merge": { "sources": ["{{use}}", "a"] }, "grid": { "use": ["a", "b"] } });
+    let folder = Folder::with_sources(&service.url(), 3, 1, fields);
+    folder.run_job(&[]).expect(0).says("no source in common");
+    folder.run(&["fresh", "add", "out", "--policy", "always"]).expect(0);
+    folder.run(&["best", "out", "--fresh"]).expect(0).says("Recomputed 3 stale cells");
+}

@@ -69,6 +69,7 @@ fn a_fresh_read_writes_a_new_version_and_a_plain_read_never_does() {
         folder.run_job(&[]).expect(0);
         assert!(refreshed != before && refreshed == folder.results(), "it differs from a new run");
         folder.run(&["best", "out/shop/runs/0002", "--fresh"]).expect(2).says("latest run");
+        folder.run(&["compare", "out/shop/runs/0001", "out/shop", "--fresh"]).expect(0);
     }
 }
 
@@ -142,7 +143,10 @@ fn what_fails_or_times_out_keeps_its_old_value_and_is_marked() {
         let expected = if is_stale { before[at]["metrics"].clone() } else { json!({ "RR": 1.0 }) };
         assert_eq!((row["stale"] == true, &row["metrics"]), (is_stale, &expected), "{row}");
     }
-    assert!(folder.export("out").iter().all(|row| row["stale"].is_null()));
+    assert_eq!(folder.run(&["best", "out", "--json"]).expect(0).json()["stale"], 2);
+    assert!(
+        folder.run(&["report", "out", "-o", "-"]).expect(0).stdout.contains("2 rows are stale")
+    );
 }
 
 #[test]
@@ -154,7 +158,9 @@ fn processes_that_read_at_once_fetch_once_and_one_that_died_holds_nobody_up() {
         "--policy index-version --param versionUrl=/version --param versionPath=$.version",
     )
     .expect(0);
-    folder.write("out/.rufous/fresh/shop/turn.json", r#"{"format":1,"beat":1}"#);
+    let turn = folder.write("out/.rufous/fresh/shop/turn.json", r#"{"format":1,"beat":1}"#);
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(60);
+    std::fs::File::options().write(true).open(turn).unwrap().set_modified(long_ago).unwrap();
     let read = |_| Process::spawn(&mut folder.command(&["best", "out", "--fresh", "--json"]));
     let first = read(0).finish().expect(0).json();
     assert_eq!((index.new_searches(), &first["stale"]), (20, &json!(0)));
@@ -164,4 +170,34 @@ fn processes_that_read_at_once_fetch_once_and_one_that_died_holds_nobody_up() {
     let boards = Vec::from_iter(readers.into_iter().map(|it| it.finish().expect(0).json()));
     assert!(boards.iter().all(|board| *board == boards[0] && *board != first));
     assert_eq!((index.new_searches(), runs(&folder)), (20, 3));
+}
+
+#[test]
+fn labels_that_a_rescore_added_stay_until_the_file_changes_and_then_a_warning_says_so() {
+    let index = Index::start();
+    let folder = finished(&index, Folder::with_job(&index.url(), 6, 2, json!({})));
+    add(&folder, "nDCG@10 --policy judgement-version --param judgements=qrels.txt").expect(0);
+    for grade in [3, 2] {
+        folder.write("more.txt", format!("q0 0 d15 {grade}\nq1 0 d16 {grade}\n"));
+        folder.run(&["rescore", "out", "--add", "more.txt"]).expect(0);
+    }
+    folder.run(&["best", "out", "--fresh"]).expect(0);
+    assert_eq!(runs(&folder), 3);
+    folder.write("qrels.txt", folder.read("qrels.txt") + "q2 0 d17 1\n");
+    folder.run(&["best", "out", "--fresh"]).expect(0).says("replaces the labels that were added");
+}
+
+#[test]
+fn of_a_federated_row_only_the_source_that_is_stale_or_was_left_out_is_asked() {
+    let service = Service::start(|request| match (request.number, request.param("source")) {
+        (..8, "b") if request.param("q") == "q1" => Reply::status(400, "no"),
+        _ => ranked(request),
+    });
+    let merge = json!({ "weights": { "a": "{{w}}" }, "onFailure": "leave-out" });
+    let folder = Folder::with_sources(&service.url(), 4, 3, json!({ "merge": merge }));
+    folder.run_job(&[]).expect(0);
+    add(&folder, "--policy shelf-life --param maxAge=1h").expect(0);
+    folder.run(&["best", "out", "--fresh"]).expect(0).says("Recomputed 3 stale cells");
+    folder.run(&["best", "out", "--fresh"]).expect(0);
+    assert_eq!((service.count(), runs(&folder)), (9, 2));
 }

@@ -141,3 +141,49 @@ fn pruning_leaves_the_newer_runs_whole_and_reusable() {
     assert_eq!(folder.run_job(&[]).expect(0).json()["id"], "shop@0005");
     assert_eq!(index.new_searches(), 10);
 }
+
+fn by_version() -> Value {
+    json!({ "policy": "index-version", "versionUrl": "/version", "versionPath": "$.version" })
+}
+
+#[test]
+fn a_version_path_is_asked_of_every_service() {
+    let (first, second) = (Index::start(), Index::start());
+    let fields = json!({
+        "params": { "q": "{{query}}", "w": "{{w}}" },
+        "sources": { "a": {}, "b": { "url": second.url() } },
+        "freshness": by_version(),
+    });
+    let folder = Folder::with_sources(&first.url(), 5, 1, fields);
+    let requests = || folder.run_job(&[]).expect(0).json()["requests"].take();
+    assert_eq!([requests(), requests()], [10, 0]);
+    second.rebuild();
+    assert_eq!(requests(), 10);
+}
+
+#[test]
+fn a_run_that_goes_on_under_another_index_says_so() {
+    let index = Index::start();
+    let folder = Folder::with_job(&index.url(), 5, 2, json!({ "freshness": by_version() }));
+    folder.run_job(&[]).expect(0);
+    let warnings = || folder.run_job(&["--resume"]).expect(0).json()["warnings"].to_string();
+    assert!(!warnings().contains("index"));
+    index.rebuild();
+    assert!(warnings().contains("the index has changed since the run began"));
+}
+
+#[test]
+fn a_rescore_of_an_old_run_does_not_hide_newer_rankings() {
+    let index = Index::start();
+    let folder = Folder::with_job(&index.url(), 5, 2, json!({}));
+    folder.run_job(&[]).expect(0);
+    index.rebuild();
+    folder.run_job(&[]).expect(0);
+    let newer = folder.results();
+    folder.run(&["rescore", "out/shop/runs/0001"]).expect(0);
+    folder.run(&["fresh", "add", "out", "P@4", "--policy", "always"]).expect(0);
+    folder.run(&["best", "out", "--fresh"]).expect(0);
+    folder.change_job(never());
+    assert_eq!(folder.run_job(&[]).expect(0).json()["reused"], 10);
+    assert!(folder.results() == newer, "older rankings were reused");
+}

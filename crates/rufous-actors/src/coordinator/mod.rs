@@ -187,7 +187,10 @@ impl Actor for Coordinator {
     ) -> Result<(), ActorProcessingErr> {
         let Some((child, cause)) = crate::supervision::ended_child(event) else { return Ok(()) };
         if let Some((_, worker)) = state.local_worker.take_if(|(actor, _)| *actor == child) {
-            tracing::warn!(cause, "the local worker stopped; its batches are run again");
+            // It ends without a cause when the process does.
+            if let Some(cause) = cause {
+                tracing::warn!(cause, "the local worker stopped; its batches are run again");
+            }
             state.lose(worker);
             return self.start_local_worker(&myself, state).await;
         }

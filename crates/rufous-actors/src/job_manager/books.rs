@@ -7,7 +7,7 @@ use ractor::ActorRef;
 use rufous_analysis::AnalysisError;
 use rufous_store::{Commit, Detail, Failed, PartRef, Record, RoundKind, Row};
 
-use super::{JobMessage, State};
+use super::{GIVEN_UP, JobMessage, State};
 use crate::protocol::{AttemptId, Health, Stored, WorkerId};
 use crate::report::JobReport;
 
@@ -84,8 +84,15 @@ impl State {
                 && earlier.contains(&(commit.round as usize))
                 && !commit.part.is_derived
         });
+        let own = Vec::from_iter(own);
+        let failed = own.iter().filter(|commit| {
+            self.kind() != Some(RoundKind::Retry)
+                && commit.tally.failed() + commit.tally.incomplete > 0
+                && !commit.part.name.starts_with(GIVEN_UP)
+        });
         Stored {
-            own: own.map(|commit| commit.part.clone()).collect(),
+            own: own.iter().map(|commit| commit.part.clone()).collect(),
+            failed: failed.map(|commit| commit.part.clone()).collect(),
             reusable: history.reuse.iter().flat_map(|reuse| reuse.parts.clone()).collect(),
         }
     }

@@ -27,6 +27,8 @@ use crate::timer::Timer;
 use crate::worker::FaultHook;
 
 const TICK: Duration = Duration::from_millis(100);
+/// Starts the name of a part whose failures are its batch's, and say nothing of its requests.
+const GIVEN_UP: &str = "given-up-";
 
 /// All that it takes to start a JobManager, and to start it again.
 #[derive(Clone)]
@@ -196,7 +198,7 @@ impl JobManager {
                 let part = state
                     .run
                     .write_part(
-                        &format!("given-up-{}", attempt.part_name(state.run.history.epoch)),
+                        &format!("{GIVEN_UP}{}", attempt.part_name(state.run.history.epoch)),
                         &rows,
                     )
                     .await?;
@@ -279,15 +281,10 @@ impl JobManager {
             }
         }
 
-        if let (Some(freshness), None) = (&state.run.plan.freshness, &state.run.history.reuse) {
-            let (reuse, warnings) =
-                rufous_fresh::reuse(&state.run, freshness, &self.catalogue, &self.launch.secrets)
-                    .await?;
-            state
-                .unwritten
-                .extend(warnings.into_iter().map(Record::Warning).chain([Record::Reuse(reuse)]));
-            state.write().await?;
-        }
+        state
+            .unwritten
+            .extend(rufous_fresh::reuse(&state.run, &self.catalogue, &self.launch.secrets).await?);
+        state.write().await?;
         // What stopped the preflight may have been mended, so its answers are asked for again.
         if has_failed && state.kind().is_some_and(RoundKind::is_preflight) {
             state.progress.usage.repeats = state.progress.usage.requests;

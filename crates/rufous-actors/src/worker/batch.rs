@@ -11,7 +11,7 @@ use rufous_store::{Detail, Failed, Fetched, PartRef, RoundKind, Row, Stages, Sto
 
 use super::context::JobContext;
 use super::nanos;
-use super::needs::Needs;
+use super::needs::{Needs, failed_requests};
 use super::router::{Order, RouterMessage};
 use crate::JobId;
 use crate::meter::AttemptEnd;
@@ -222,7 +222,7 @@ impl BatchActor {
         built: &mut [Option<Request>],
         state: &mut State,
     ) -> Result<(), StoreError> {
-        let Stored { own, reusable } = &self.assignment.stored;
+        let Stored { own, failed, reusable } = &self.assignment.stored;
         let salvage = self.assignment.salvage.iter().filter(|_| !self.assignment.kind.is_check());
         let parts = salvage.chain(own).map(|part| (part, false));
         let parts: Vec<_> = parts.chain(reusable.iter().map(|part| (part, true))).collect();
@@ -242,6 +242,16 @@ impl BatchActor {
                 state.counts.stages.score += nanos(start.elapsed());
             }
         }
+        for part in failed {
+            let rows = self.job.run.read_part(part, Detail::Scores).await?;
+            for (hash, failure) in failed_requests(&self.job.run.plan, &rows) {
+                let Some(index) = open.remove(&hash) else { continue };
+                built[index] = None;
+                state.needs.score(index, &Err(failure.clone()), &self.job.scorer, &mut state.rows);
+            }
+        }
+        let new_failures = state.rows[state.salvaged..].iter().filter(|row| row.failure.is_some());
+        state.counts.failed += new_failures.count() as u64;
         state.counts.done = state.rows.len() as u64;
         Ok(())
     }

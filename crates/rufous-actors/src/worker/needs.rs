@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rufous_analysis::{Answer, RowScorer};
 use rufous_job::{Element, Plan, Request, RequestHash};
 use rufous_metrics::Scratch;
-use rufous_store::{Row, SourceRow};
+use rufous_store::{Failed, Row, SourceRow};
 
 #[derive(Default)]
 pub(super) struct Needs {
@@ -89,4 +89,18 @@ impl Needs {
             }
         }
     }
+}
+
+/// The requests behind these rows that have failed.
+pub(super) fn failed_requests<'a>(
+    plan: &'a Plan,
+    rows: &'a [Row],
+) -> impl Iterator<Item = (RequestHash, &'a Failed)> {
+    rows.iter().flat_map(move |row| {
+        let own = row.failure.iter().filter(|_| plan.merge.is_none()).map(|failure| (0, failure));
+        let of_sources =
+            row.sources.iter().filter_map(|it| Some((it.source, it.failure.as_ref()?)));
+        let hash = move |source| plan.request_hash(&plan.request(row.element, source, None));
+        own.chain(of_sources).map(move |(source, failure)| (hash(source), failure))
+    })
 }

@@ -8,7 +8,6 @@ mod selector;
 use serde::{Deserialize, Serialize};
 
 pub use engine::Engine;
-pub(crate) use engine::PageSize;
 pub use selector::{Selector, Step, describe_steps};
 
 /// Where a response keeps its ids, its scores, its signs of a partial result and any further values.

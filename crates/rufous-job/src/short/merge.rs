@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::axes::plain_text;
 use super::placeholders::Names;
+use super::request::Depth;
 use crate::field::Field;
 use crate::merge::{Merge, Varying};
-use crate::{InputError, suggest};
+use crate::{InputError, Plan, suggest};
 
 const FIELDS: &[&str] =
     &["method", "normalise", "weights", "k", "reference", "sources", "onFailure", "depth", "size"];
@@ -52,6 +53,7 @@ pub(super) fn read(
         leaves_out: field.optional("onFailure", |it| it.word(&["fail", "leave-out"]))?
             == Some("leave-out"),
         size: field.optional("size", |it| it.whole(1, MAX_HITS))?.map_or(needed, |it| it as usize),
+        is_size_given: field.get("size")?.is_some(),
     };
     refuse_idle_fields(field, &merge)?;
     Ok(merge)
@@ -153,4 +155,13 @@ fn number(text: &str, most: f64) -> Parsed<f64> {
         let fix = "write a number, \"{{axis}}\" or, for a weight, \"1 - {{axis}}\"";
         (format!("`{text}` is not a number from 0 to {most}"), fix.to_owned())
     })
+}
+
+impl Plan {
+    /// Keeps as many merged hits as a job with these metrics would.
+    pub fn fit_merge_to_metrics(&mut self) {
+        if let Some(merge) = self.merge.as_mut().filter(|merge| !merge.is_size_given) {
+            merge.size = Depth::of(&self.metrics).needed;
+        }
+    }
 }

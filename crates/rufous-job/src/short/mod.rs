@@ -139,6 +139,11 @@ fn services(
     let sources = sources::read(root, &listed, of_sources, names, loader)?;
     let source_names: Vec<_> = sources.iter().map(|source| source.name.as_str()).collect();
     let merge = merge::read(&field, &source_names, depth.needed, names)?;
+    if merge.may_ask_none() {
+        let warning =
+            "some values of `merge.sources` name no source in common; such elements have no hits";
+        loader.warnings.push(warning.to_owned());
+    }
     Ok((sources, Some(merge)))
 }
 

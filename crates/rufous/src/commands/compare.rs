@@ -69,10 +69,12 @@ fn level(text: &str) -> Result<f64, &'static str> {
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let first = args.reading.open(&args.results).await?;
-    let second = match &args.other_results {
-        Some(location) => Some(args.reading.open(location).await?),
-        None => None,
+    let (first, second) = match &args.other_results {
+        Some(other) => {
+            let [first, second] = args.reading.open_both([&args.results, other]).await?;
+            (first, Some(second))
+        }
+        None => (args.reading.open(&args.results).await?, None),
     };
     let plans = [&*first.plan, &*second.as_ref().unwrap_or(&first).plan];
     let target = shared_metric(plans, args.metric.as_deref()).map_err(Failure::Usage)?;

@@ -1,5 +1,6 @@
 //! How the reading commands open results: as they are stored, or through the job's fresheners.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rufous::Node;
@@ -44,8 +45,25 @@ pub async fn fresheners_of(run: &Run) -> Result<Fresheners, Failure> {
 
 impl Reading {
     pub async fn open(&self, location: &str) -> Result<Run, Failure> {
-        let run = Run::find(location).await?;
-        if self.fresh {
+        self.read(Run::find(location).await?, self.fresh).await
+    }
+
+    /// Of two runs of one job, the earlier is what the later is held against, and stays as stored.
+    pub async fn open_both(&self, locations: [&str; 2]) -> Result<[Run; 2], Failure> {
+        let (a, b) = (Run::find(locations[0]).await?, Run::find(locations[1]).await?);
+        let job = |run: &Run| {
+            let folder = PathBuf::from(run.location());
+            folder.canonicalize().unwrap_or(folder).with_file_name("")
+        };
+        let is_fresh = |run: &Run, other: &Run| {
+            self.fresh && (job(run) != job(other) || run.started_at >= other.started_at)
+        };
+        let (fresh_a, fresh_b) = (is_fresh(&a, &b), is_fresh(&b, &a));
+        Ok([self.read(a, fresh_a).await?, self.read(b, fresh_b).await?])
+    }
+
+    async fn read(&self, run: Run, fresh: bool) -> Result<Run, Failure> {
+        if fresh {
             return self.freshen(&run).await;
         }
         if !run.history.is_finished() {
@@ -64,7 +82,8 @@ impl Reading {
             self.params.iter().fold(read, |read, (name, value)| read.param(name, value.clone()));
         let found = fresheners_of(run).await?.reader().read(read).await?;
         for warning in &found.warnings {
-            eprintln!("warning: {}", view::printable(warning));
+            let lines = Vec::from_iter(warning.lines().map(view::printable));
+            eprintln!("warning: {}", lines.join("\n"));
         }
         if found.recomputed > 0 {
             let cells = view::count(found.recomputed, "stale cell", "stale cells");

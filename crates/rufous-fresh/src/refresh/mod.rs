@@ -1,25 +1,23 @@
-//! Recomputes stale cells, and writes a run's next version: a new run that shares its unchanged parts.
+//! Writes a run's next version: a new run that shares the parts in which nothing was stale.
+
+mod cells;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
-use futures_util::{StreamExt, stream};
 use rufous_analysis::{Layer, Rescored, RowScorer, inherited_warnings, replace_judgements};
-use rufous_client::Ranking;
 use rufous_job::readers::JudgementOptions;
-use rufous_job::{Element, Plan, RequestHash};
+use rufous_job::{Element, Plan};
 use rufous_metrics::Judgements;
-use rufous_store::{
-    Commit, Detail, Fetched, Journal, Record, Refreshed, Reuse, Row, Run, Tally, Usage, millis,
-};
+use rufous_store::{Commit, Detail, Journal, Record, Refreshed, Reuse, Run, Tally, Usage, millis};
 
 use crate::cell::Column;
 use crate::fetch::Fetcher;
 use crate::freshener::JUDGEMENTS;
-use crate::judge::{CELLS_AT_ONCE, Context, Subject};
+use crate::judge::Context;
 use crate::stale::Stale;
-use crate::{Computed, FreshError, Fresheners};
+use crate::{FreshError, Fresheners};
 
 pub(crate) struct Refresh<'a> {
     of: &'a Fresheners,
@@ -34,13 +32,6 @@ pub(crate) struct Refresh<'a> {
     began: Instant,
 }
 
-/// What became of one row's stale cells.
-#[derive(Default)]
-struct Outcome {
-    recomputed: Vec<Column>,
-    failed: Vec<(Column, String)>,
-}
-
 /// The changed judgements that a stale metric is to be computed with. If they cannot be read, it stays stale.
 fn changed_judgements(old: &Run, contexts: &[Context], stale: &mut Stale) -> Option<Layer> {
     let (source, mut changed) = (&old.plan.judgements, None);
@@ -52,7 +43,7 @@ fn changed_judgements(old: &Run, contexts: &[Context], stale: &mut Stale) -> Opt
         let layer = context.judgements.as_ref().map_err(String::clone).and_then(|file| {
             let options = JudgementOptions { format: None, ..source.options.clone() };
             let read = |options| Layer::read(file.path.clone(), file.bytes.clone(), options);
-            let is_new = file.version != source.hash && changed.is_none();
+            let is_new = file.version != source.version() && changed.is_none();
             is_new.then(|| read(options)).transpose().map_err(|error| error.to_string())
         });
         match layer {
@@ -86,6 +77,10 @@ impl<'a> Refresh<'a> {
         let mut first = old.first_version();
         if plan.judgements.hash != old.plan.judgements.hash {
             first.rejudged = millis(SystemTime::now());
+            warnings.extend(old.plan.judgements.base.is_some().then(|| {
+                let (file, location) = (&plan.judgements.file, old.location());
+                format!("{file} has changed, and replaces the labels that were added to {location}\n  fix: add them again with `rufous rescore --add`")
+            }));
         }
         Ok(Self {
             of,
@@ -141,13 +136,15 @@ impl<'a> Refresh<'a> {
         let Some(run) = new else { return Ok((old.clone(), 0)) };
 
         let index_version = old.history.index_version().map(str::to_owned);
+        let is_rescore = self.first.is_rescore && !has_new_rankings;
         let mut records = vec![
-            Record::Refreshed(self.first.clone()),
+            Record::Refreshed(Refreshed { is_rescore, ..self.first.clone() }),
+            Record::Stale(stale.marks()),
             Record::Reuse(Reuse { index_version, ..Reuse::default() }),
         ];
         records.extend(old.history.rounds.iter().cloned().map(Record::Round));
-        records
-            .extend(inherited_warnings(old).chain(warnings.iter().cloned()).map(Record::Warning));
+        let warnings = inherited_warnings(old).chain(warnings.iter().cloned());
+        records.extend(warnings.chain(stale.warnings()).map(Record::Warning));
         for (at, commit) in old.history.commits.iter().enumerate() {
             if let Some(commit) = rewritten.remove(&at) {
                 records.push(Record::Commit(commit));
@@ -174,104 +171,5 @@ impl<'a> Refresh<'a> {
         let Self { judgements, began, .. } = self;
         (self.of.environment.end_run)(Rescored { run, journal, judgements, began }).await?;
         Ok(Run::open(&store, &self.plan.name, &id).await?)
-    }
-
-    /// Gives the column of each cell that it recomputed.
-    async fn refresh_rows(&self, rows: &mut [Row], stale: &mut Stale) -> Vec<Column> {
-        let mut work = Vec::new();
-        for row in rows {
-            if self.has_new_judgements() {
-                self.replace(row, self.scorer.rescored(row, &mut Default::default()));
-            }
-            if let Some(columns) = stale.open.remove(&row.element) {
-                work.push(async move { (row.element, self.refresh_row(row, &columns).await) });
-            }
-        }
-        let at_once = CELLS_AT_ONCE.max(self.plan.limits.in_flight() as usize);
-        let (mut outcomes, mut recomputed) =
-            (stream::iter(work).buffer_unordered(at_once), Vec::new());
-        while let Some((element, outcome)) = outcomes.next().await {
-            recomputed.extend(outcome.recomputed);
-            for (column, reason) in outcome.failed {
-                stale.fail(column.name(&self.plan), element, &reason);
-            }
-        }
-        recomputed
-    }
-
-    async fn refresh_row(&self, row: &mut Row, stale: &[Column]) -> Outcome {
-        let mut outcome = Outcome::default();
-        for context in self.contexts {
-            let has_new_ranking = outcome.recomputed.contains(&Column::Rankings);
-            let is_fresh = match context.active.function {
-                _ if stale.contains(&context.column) => Ok(false),
-                // Its policy has not seen the new ranking yet.
-                Some(_) if has_new_ranking => context.is_fresh(self.subject(row)).await,
-                _ => Ok(true),
-            };
-            let computed = match is_fresh {
-                Ok(true) => continue,
-                Ok(false) => self.compute(context, row).await,
-                Err(reason) => Err(reason),
-            };
-            match computed {
-                Ok(()) => {
-                    context.column.set_refreshed(row, millis(SystemTime::now()));
-                    outcome.recomputed.push(context.column);
-                }
-                Err(reason) => outcome.failed.push((context.column, reason)),
-            }
-        }
-        outcome
-    }
-
-    fn subject<'r>(&'r self, row: &'r Row) -> Subject<'r> {
-        Subject::new(self.old, &self.first, row)
-    }
-
-    async fn compute(&self, context: &Context, row: &mut Row) -> Result<(), String> {
-        let (element, scratch) = (row.element, &mut Default::default());
-        let computed = match &context.active.function {
-            Some(function) => Some(context.ask(function, self.subject(row)).await?),
-            None => None,
-        };
-        match (context.column, computed) {
-            (Column::Rankings, None) => {
-                let answers = context.attempt(self.fetcher.fetch(element)).await?;
-                self.replace(row, self.scorer.row_of_all(element, &answers, scratch));
-            }
-            (Column::Rankings, Some(Computed::Hits(hits))) => {
-                let ranking = Ranking::from_hits(&hits);
-                // Under no request's hash, so that no job takes it for the service's answer.
-                let mut fetched = Fetched::now(RequestHash::default(), ranking, Duration::ZERO, 0);
-                fetched.index_version = Some(context.index_version.clone().unwrap_or_default());
-                self.replace(row, self.scorer.row(element, &Ok(fetched.into()), scratch));
-            }
-            (Column::Metric(metric), None) => {
-                row.scores[metric] = self.scorer.rescored(row, scratch).scores[metric];
-            }
-            (Column::Metric(metric), Some(Computed::Value(value))) if value.is_finite() => {
-                row.scores[metric] = Ok(value);
-            }
-            (Column::Rankings, _) => return Err("the score function gave no hits".to_owned()),
-            _ => return Err("the score function gave no finite value".to_owned()),
-        }
-        Ok(())
-    }
-
-    /// Metrics follow their ranking and the judgements, but for those with a score function of their own.
-    fn replace(&self, row: &mut Row, new: Row) {
-        let old = std::mem::replace(row, new);
-        Column::Rankings.set_refreshed(row, Column::Rankings.refreshed(&old));
-        for metric in 0..row.scores.len() {
-            let column = Column::Metric(metric);
-            let is_own = |it: &Context| it.column == column && it.active.function.is_some();
-            if old.failure.is_none() && self.contexts.iter().any(is_own) {
-                row.scores[metric] = old.scores[metric];
-                column.set_refreshed(row, column.refreshed(&old));
-            } else {
-                column.set_refreshed(row, millis(SystemTime::now()));
-            }
-        }
     }
 }

@@ -1,0 +1,123 @@
+//! Recomputes the stale cells of a part's rows.
+
+use std::time::{Duration, SystemTime};
+
+use futures_util::{StreamExt, stream};
+use rufous_client::Ranking;
+use rufous_job::RequestHash;
+use rufous_store::{Fetched, Row, millis};
+
+use super::Refresh;
+use crate::Computed;
+use crate::cell::Column;
+use crate::judge::{CELLS_AT_ONCE, Context, Subject};
+use crate::stale::Stale;
+
+/// What became of one row's stale cells.
+#[derive(Default)]
+struct Outcome {
+    recomputed: Vec<Column>,
+    failed: Vec<(Column, String)>,
+}
+
+impl Refresh<'_> {
+    /// Gives the column of each cell that it recomputed.
+    pub(super) async fn refresh_rows(&self, rows: &mut [Row], stale: &mut Stale) -> Vec<Column> {
+        let mut work = Vec::new();
+        for row in rows {
+            if self.has_new_judgements() {
+                self.replace(row, self.scorer.rescored(row, &mut Default::default()));
+            }
+            if let Some(columns) = stale.open.remove(&row.element) {
+                work.push(async move { (row.element, self.refresh_row(row, &columns).await) });
+            }
+        }
+        let at_once = CELLS_AT_ONCE.max(self.plan.limits.in_flight() as usize);
+        let (mut outcomes, mut recomputed) =
+            (stream::iter(work).buffer_unordered(at_once), Vec::new());
+        while let Some((element, outcome)) = outcomes.next().await {
+            recomputed.extend(outcome.recomputed);
+            for (column, reason) in outcome.failed {
+                stale.fail(column.name(&self.plan), element, &reason);
+            }
+        }
+        recomputed
+    }
+
+    async fn refresh_row(&self, row: &mut Row, stale: &[Column]) -> Outcome {
+        let mut outcome = Outcome::default();
+        for context in self.contexts {
+            let has_new_ranking = outcome.recomputed.contains(&Column::Rankings);
+            let is_fresh = match context.active.function {
+                _ if stale.contains(&context.column) => Ok(false),
+                // Its policy has not seen the new ranking yet.
+                Some(_) if has_new_ranking => context.is_fresh(self.subject(row)).await,
+                _ => Ok(true),
+            };
+            let computed = match is_fresh {
+                Ok(true) => continue,
+                Ok(false) => self.compute(context, row).await,
+                Err(reason) => Err(reason),
+            };
+            match computed {
+                Ok(()) => {
+                    context.column.set_refreshed(row, millis(SystemTime::now()));
+                    outcome.recomputed.push(context.column);
+                }
+                Err(reason) => outcome.failed.push((context.column, reason)),
+            }
+        }
+        outcome
+    }
+
+    fn subject<'r>(&'r self, row: &'r Row) -> Subject<'r> {
+        Subject::new(self.old, &self.first, row)
+    }
+
+    async fn compute(&self, context: &Context, row: &mut Row) -> Result<(), String> {
+        let (element, scratch) = (row.element, &mut Default::default());
+        let computed = match &context.active.function {
+            Some(function) => Some(context.ask(function, self.subject(row)).await?),
+            None => None,
+        };
+        match (context.column, computed) {
+            (Column::Rankings, None) => {
+                let kept = context.fresh_sources(self.subject(row)).await?;
+                let answers = context.attempt(self.fetcher.fetch(element, &kept)).await?;
+                self.replace(row, self.scorer.row_of_all(element, &answers, scratch));
+            }
+            (Column::Rankings, Some(Computed::Hits(hits))) => {
+                let ranking = Ranking::from_hits(&hits);
+                // Under no request's hash, so that no job takes it for the service's answer.
+                let mut fetched = Fetched::now(RequestHash::default(), ranking, Duration::ZERO, 0);
+                fetched.index_version = Some(context.index_version.clone().unwrap_or_default());
+                self.replace(row, self.scorer.row(element, &Ok(fetched.into()), scratch));
+            }
+            (Column::Metric(metric), None) => {
+                row.scores[metric] = self.scorer.rescored(row, scratch).scores[metric];
+            }
+            (Column::Metric(metric), Some(Computed::Value(value))) if value.is_finite() => {
+                row.scores[metric] = Ok(value);
+            }
+            (Column::Rankings, _) => return Err("the score function gave no hits".to_owned()),
+            _ => return Err("the score function gave no finite value".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// Metrics follow their ranking and the judgements, but for those with a score function of their own.
+    fn replace(&self, row: &mut Row, new: Row) {
+        let old = std::mem::replace(row, new);
+        Column::Rankings.set_refreshed(row, Column::Rankings.refreshed(&old));
+        for metric in 0..row.scores.len() {
+            let column = Column::Metric(metric);
+            let is_own = |it: &Context| it.column == column && it.active.function.is_some();
+            if old.failure.is_none() && self.contexts.iter().any(is_own) {
+                row.scores[metric] = old.scores[metric];
+                column.set_refreshed(row, column.refreshed(&old));
+            } else {
+                column.set_refreshed(row, millis(SystemTime::now()));
+            }
+        }
+    }
+}
