@@ -1,5 +1,7 @@
 //! What a job would do, and what its service says to one request.
 
+use std::collections::HashSet;
+
 use rufous_job::{Element, Job, Strategy};
 use rufous_store::Row;
 use serde::Serialize;
@@ -7,7 +9,9 @@ use serde_json::{Map, Value};
 
 use crate::{Direct, RowScorer, curl_command, result_row};
 
-const REQUESTS_SHOWN: u64 = 3;
+const REQUESTS_SHOWN: usize = 3;
+/// Settings may share their requests, so more elements are looked at than are shown.
+const ELEMENTS_TRIED: u64 = 1000;
 const JUDGED_IDS_SHOWN: usize = 5;
 
 #[derive(Serialize)]
@@ -75,6 +79,10 @@ impl Checked {
     pub fn of(job: &Job) -> Self {
         let (plan, settings) = (&job.plan, job.plan.grid.settings());
         let nth = |n: u64| Element { query: (n / settings) as u32, setting: n % settings };
+        let mut seen = HashSet::new();
+        let first_requests =
+            (0..plan.elements().min(ELEMENTS_TRIED)).map(|n| curl_command(plan, nth(n)));
+        let first_requests = first_requests.filter(|request| seen.insert(request.clone()));
         Self {
             name: plan.name.clone(),
             queries: plan.queries.len(),
@@ -90,9 +98,7 @@ impl Checked {
                 held_out_queries: search.held_out.len(),
             }),
             metrics: plan.metrics.iter().map(|metric| metric.name.clone()).collect(),
-            first_requests: (0..plan.elements().min(REQUESTS_SHOWN))
-                .map(|n| curl_command(plan, nth(n)))
-                .collect(),
+            first_requests: Vec::from_iter(first_requests.take(REQUESTS_SHOWN)),
             warnings: job.warnings.clone(),
             probe: None,
         }

@@ -4,7 +4,10 @@ use rufous_job::{Element, Method, Plan};
 
 /// One command for each source that the element asks.
 pub(crate) fn curl_command(plan: &Plan, element: Element) -> String {
-    let commands = plan.sources_of(element).map(|source| of_source(plan, element, source));
+    let commands = plan.sources_of(element).map(|source| {
+        let (name, command) = (&plan.sources[source].name, of_source(plan, element, source));
+        if name.is_empty() { command } else { format!("# {name:?}\n{command}") }
+    });
     commands.collect::<Vec<_>>().join("\n")
 }
 

@@ -127,9 +127,10 @@ pub(crate) fn check_answers(plan: &Plan, rows: &[Row], is_first: bool) -> Option
             "the service refuses the credentials".to_owned(),
             "check `auth`, or the Authorization header",
         ),
-        "NO_HIT_LIST" | "NO_IDS" => {
-            (format!("the selector {ids} matches nothing"), "correct `engine`, `idField` or `ids`")
-        }
+        "NO_HIT_LIST" | "NO_IDS" => (
+            format!("the selector {ids} matches nothing"),
+            "correct `engine`, `idField` or `ids`, and let the request return that field (`_source`, `fl`)",
+        ),
         _ => (
             "the service gives no usable answer".to_owned(),
             "`rufous check JOB --probe` shows one request and its answer",

@@ -26,6 +26,9 @@ pub struct Timings {
 pub struct ConnectionLatency {
     /// Its URL, without the request's own path.
     pub address: String,
+    /// In a federated job, the source that it serves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// Of its answers.
     #[serde(flatten)]
     pub latency: Percentiles,
@@ -98,7 +101,10 @@ impl Histogram {
 /// Lists the `slowest` settings, and those of the `wanted` that are not among them.
 pub async fn timings(run: &Run, slowest: usize, wanted: &[u64]) -> Result<Timings, AnalysisError> {
     let plan = &run.plan;
-    let replicas: Vec<_> = plan.replicas().collect();
+    let replicas = plan
+        .targets()
+        .flat_map(|(source, it)| it.replicas.iter().map(move |replica| (source, replica)));
+    let replicas = Vec::from_iter(replicas);
     let mut by_replica = vec![Histogram::default(); replicas.len()];
     let mut by_setting: HashMap<u64, Histogram> = HashMap::default();
     let mut scan = run.scan(Detail::Scores);
@@ -124,10 +130,12 @@ pub async fn timings(run: &Run, slowest: usize, wanted: &[u64]) -> Result<Timing
     let listed = (0..)
         .zip(settings)
         .filter(|(rank, (setting, _))| *rank < slowest || wanted.contains(setting));
-    let connections = replicas.iter().zip(by_replica).map(|(replica, own)| ConnectionLatency {
-        address: replica.base(),
-        latency: own.percentiles(),
-    });
+    let connections =
+        replicas.iter().zip(by_replica).map(|((source, replica), own)| ConnectionLatency {
+            address: replica.base(),
+            source: plan.merge.as_ref().map(|_| plan.sources[*source].name.clone()),
+            latency: own.percentiles(),
+        });
     let stages = plan.annotations.stages().chain(run.history.usage.stages.by_name());
     Ok(Timings {
         stages: stages

@@ -1,7 +1,7 @@
 //! A freshener as it is registered, and the checks on it.
 
 use rufous_job::freshness::{POLICIES, check_param};
-use rufous_job::{Plan, suggest};
+use rufous_job::{Freshness, Plan, suggest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -56,6 +56,11 @@ impl Freshener {
     pub fn param(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.params.insert(name.to_owned(), value.into());
         self
+    }
+
+    pub(crate) fn of_job(freshness: &Freshness) -> Self {
+        let Freshness { policies, params } = freshness.clone();
+        Self { policies, params, ..Self::new(RANKINGS, "") }
     }
 
     /// The parameters that its built-in halves read.

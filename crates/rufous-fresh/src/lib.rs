@@ -21,6 +21,7 @@ pub use halves::{LookupTable, Needs, Policy, ScoreFunction, Setup};
 pub use reader::{FreshRead, FreshReader, Freshened};
 pub use registry::{Environment, FreshError, Fresheners, Readers, SecretSource};
 pub use reuse::reuse;
+pub use versions::probe_version;
 
 use rufous_client::BoxError;
 

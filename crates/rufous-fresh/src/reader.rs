@@ -5,19 +5,19 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rufous_analysis::{ResultRow, result_row};
-use rufous_job::suggest;
+use rufous_job::{Plan, suggest};
 use rufous_store::{Detail, Run, millis};
 use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::active::Active;
-use crate::cell::Column;
+use crate::cell::{Column, RANKINGS};
 use crate::freshener::check_params;
 use crate::judge::{Context, by_deadline};
 use crate::refresh::Refresh;
 use crate::registry::{Loaded, Registration};
 use crate::stale::{Failures, Selection, Stale};
-use crate::{FreshError, Fresheners, Params};
+use crate::{FreshError, Freshener, Fresheners, Params};
 
 /// Which cells to read, and how. By default, all of the job's latest run.
 #[derive(Debug, Clone, Default)]
@@ -196,10 +196,16 @@ impl FreshReader {
         Err(FreshError::Refused(format!("{} {problem}", run.location())))
     }
 
-    /// What is registered now. The others are dropped, and so cleaned up, before any is set up.
-    async fn actives(&self) -> Result<Vec<Arc<Active>>, FreshError> {
+    /// What is registered now, and for want of that the job's own policy. The others are dropped, and so cleaned up, before any is set up.
+    async fn actives(&self, plan: &Plan) -> Result<Vec<Arc<Active>>, FreshError> {
         let mut loaded = self.loaded.lock().await;
-        let registered = self.of.state()?.fresheners::<Registration>().await?;
+        let mut registered = self.of.state()?.fresheners::<Registration>().await?;
+        if registered.iter().all(|it| it.freshener.column != RANKINGS) {
+            let of_job = plan.freshness.as_ref().map(Freshener::of_job);
+            registered.extend(
+                of_job.map(|freshener| Registration { freshener, registered_at: String::new() }),
+            );
+        }
         loaded.retain(|(known, _)| registered.contains(known));
         for registration in registered {
             if loaded.iter().all(|(known, _)| *known != registration) {
@@ -218,7 +224,7 @@ impl FreshReader {
         deadline: Option<Instant>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Context>, FreshError> {
-        let (actives, plan) = (self.actives().await?, &run.plan);
+        let (actives, plan) = (self.actives(&run.plan).await?, &run.plan);
         if actives.is_empty() {
             warnings.push("the job has no freshener; `rufous fresh add` registers one".to_owned());
         }

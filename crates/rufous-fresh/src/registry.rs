@@ -43,7 +43,7 @@ pub(crate) struct Registration {
     #[serde(flatten)]
     pub freshener: Freshener,
     /// Makes every registration a change, so that readers set it up anew.
-    registered_at: String,
+    pub registered_at: String,
 }
 
 /// The fresheners that one reader has set up.

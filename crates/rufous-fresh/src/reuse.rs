@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 use rufous_job::{Element, Freshness, Plan, RequestHash, Secrets};
 use rufous_store::{Detail, Fetched, PartRef, Record, Reuse, Row, Run, Status, StoreError};
 
-use crate::cell::{Column, RANKINGS, index_version};
+use crate::cell::{Column, index_version};
 use crate::judge::{CELLS_AT_ONCE, Context, Subject};
 use crate::{Catalogue, Freshener, Params, versions};
 
@@ -52,9 +52,7 @@ async fn import(
     catalogue: &Catalogue,
     secrets: &Secrets,
 ) -> Result<(Reuse, Vec<String>), StoreError> {
-    let Freshness { policies, params } = freshness.clone();
-    let freshener = Freshener { policies, params, ..Freshener::new(RANKINGS, "") };
-    let active = match catalogue.activate(freshener).await {
+    let active = match catalogue.activate(Freshener::of_job(freshness)).await {
         Ok(active) => Arc::new(active),
         Err(problem) => {
             return Ok((Reuse::default(), vec![format!("nothing is reused: {problem}")]));
@@ -66,8 +64,9 @@ async fn import(
     if freshness.policies.iter().any(|policy| policy == "always") {
         return Ok((Reuse { index_version, ..Reuse::default() }, Vec::new()));
     }
-    let (wanted, taken, held, parts, warnings) = Default::default();
-    let mut import = Import { run, context, wanted, taken, held, parts, warnings };
+    let (wanted, taken, held, parts, warnings, has_met_a_version) = Default::default();
+    let mut import =
+        Import { run, context, wanted, taken, held, parts, warnings, has_met_a_version };
     if let (Err(problem), true) =
         (&import.context.index_version, freshness.params.contains_key("versionUrl"))
     {
@@ -90,6 +89,8 @@ struct Import<'a> {
     held: Vec<(u32, (u64, u64), Arc<Fetched>)>,
     parts: Vec<PartRef>,
     warnings: Vec<String>,
+    /// Only the latest run that has one is worth a word.
+    has_met_a_version: bool,
 }
 
 impl Import<'_> {
@@ -133,6 +134,13 @@ impl Import<'_> {
         if replicas.iter().all(Option::is_none) {
             return Ok(());
         }
+        if let (Some(then), Ok(now)) = (old.history.index_version(), &self.context.index_version)
+            && then != now
+            && !self.has_met_a_version
+        {
+            self.warnings.push(format!("the index's version has changed since run {}", old.id));
+        }
+        self.has_met_a_version |= old.history.index_version().is_some();
         let (queries, first) = (same_queries(&old.plan, &self.run.plan), &old.first_version());
         let mut scan = old.scan(Detail::Rankings);
         while let Some(rows) = scan.next().await?.filter(|_| !self.is_complete()) {

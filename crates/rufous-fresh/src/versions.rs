@@ -3,7 +3,8 @@
 use rufous_client::{Connection, ConnectionOptions, connect};
 use rufous_job::freshness::{parse_version_path, parse_version_urls};
 use rufous_job::{
-    Element, MAX_INPUT_BYTES, Method, Plan, Replica, Request, Secrets, content_hash, read_limited,
+    Element, Job, MAX_INPUT_BYTES, Method, Plan, Replica, Request, Secrets, content_hash,
+    read_limited,
 };
 use serde_json::Value;
 use url::{Position, Url};
@@ -23,6 +24,13 @@ pub(crate) fn judgement_file(params: &Params) -> Result<JudgementFile, String> {
     let bytes = read_limited(path.as_ref(), MAX_INPUT_BYTES)
         .map_err(|error| format!("cannot read {path}: {error}"))?;
     Ok(JudgementFile { path: path.to_owned(), version: content_hash(&bytes), bytes })
+}
+
+/// Why the job's `versionUrl`, if it has one, does not work.
+pub async fn probe_version(job: &Job) -> Option<String> {
+    let params = &job.plan.freshness.as_ref()?.params;
+    params.get("versionUrl")?;
+    index_version(&job.plan, params, Ok(&job.secrets)).await.err()
 }
 
 /// A hash, since what the service says may be long, and is not ours to store.

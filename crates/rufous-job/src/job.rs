@@ -81,6 +81,10 @@ impl Job {
     ) -> Result<Self, InputError> {
         let document = parse_document(file, bytes)?;
         let root = Field::root(file, &document);
+        if document["job"].is_array() {
+            let fix = "run it with `rufous pipeline`, whose --graph only checks it";
+            return Err(InputError::new(file, "this is a pipeline, not a job").fix(fix));
+        }
         let mut loader = Loader::new(files, options);
         let lower = if kolibri::recognises(&root) { kolibri::lower } else { short::lower };
         let (mut plan, LoadedJudgements { judgements, bytes, .. }) = lower(&root, &mut loader)?;

@@ -16,7 +16,7 @@ fn parts(engine: Engine) -> [&'static str; 4] {
         Engine::Elasticsearch | Engine::OpenSearch => [
             "http://localhost:9200/products/_search",
             r#"body: {
-    _source: false
+    _source: false   // with `idField`, list that field: ["sku"]
     query: { multi_match: { query: "{{query}}", fields: ["title^{{title}}", "text^{{text}}"], tie_breaker: 0.3 } }
   }"#,
             BOOSTS,

@@ -113,35 +113,35 @@ impl<'a> GridViews<'a> {
                 .map(|setting| self.mean(setting))
                 .chain(baseline),
         );
-        let curve = |axis: &usize| {
-            let (name, settings) =
-                (&self.grid.axes[*axis].name, self.along(*axis).collect::<Vec<_>>());
-            let (last, point) =
-                ((settings.len() - 1) as f64, |at: usize| (at as f64, self.mean(settings[at])));
-            let mut plot = Plot::new(Span(0.0, last), scores);
-            if let Some(baseline) = baseline {
-                plot.line("baseline", [0.0, last].into_iter().map(|x| (x, baseline)));
-            }
-            // Nothing lies between two categories.
-            let is_line = self.numbers(*axis).is_some();
-            if is_line {
-                plot.line("curve", (0..settings.len()).map(point));
-            }
-            spread(settings.len(), 6)
-                .for_each(|at| plot.tick(at as f64, &self.grid.value(settings[at], *axis).text));
-            for (at, setting) in settings
-                .iter()
-                .enumerate()
-                .filter(|(_, setting)| !is_line || settings.len() <= 25 || **setting == self.centre)
-            {
-                plot.dot(
-                    if *setting == self.centre { "best" } else { "dot" },
-                    point(at),
-                    &self.tip(*setting),
-                );
-            }
-            figure(name, &plot.finish(&format!("The score over {name}")))
-        };
+        let curve =
+            |axis: &usize| {
+                let (name, settings) =
+                    (&self.grid.axes[*axis].name, self.along(*axis).collect::<Vec<_>>());
+                let (last, point) =
+                    ((settings.len() - 1) as f64, |at: usize| (at as f64, self.mean(settings[at])));
+                let mut plot = Plot::new(Span(0.0, last), scores);
+                if let Some(baseline) = baseline {
+                    plot.line("baseline", [0.0, last].into_iter().map(|x| (x, baseline)));
+                }
+                // Nothing lies between two categories.
+                let is_line = self.numbers(*axis).is_some();
+                if is_line {
+                    plot.line("curve", (0..settings.len()).map(point));
+                }
+                spread(settings.len(), 6).for_each(|at| {
+                    plot.tick(at as f64, &self.grid.value(settings[at], *axis).text, settings.len())
+                });
+                for (at, setting) in settings.iter().enumerate().filter(|(_, setting)| {
+                    !is_line || settings.len() <= 25 || **setting == self.centre
+                }) {
+                    plot.dot(
+                        if *setting == self.centre { "best" } else { "dot" },
+                        point(at),
+                        &self.tip(*setting),
+                    );
+                }
+                figure(name, &plot.finish(&format!("The score over {name}")))
+            };
         self.axes.iter().map(curve).collect()
     }
 
@@ -203,9 +203,10 @@ impl<'a> GridViews<'a> {
         let dots: Vec<_> = all.chain(marked).filter(|(dot, _)| dot.millis.is_finite()).collect();
         let times = Span::of(dots.iter().map(|(dot, _)| dot.millis));
         let mut plot = Plot::new(times, Span::of(dots.iter().map(|(dot, _)| dot.mean)));
-        [times.0, times.0.midpoint(times.1), times.1]
-            .into_iter()
-            .for_each(|at| plot.tick(at, &format!("{at:.1} ms")));
+        let digits = if times.1 - times.0 < 0.5 { 3 } else { 1 };
+        for at in [times.0, times.0.midpoint(times.1), times.1] {
+            plot.tick(at, &format!("{at:.digits$} ms"), 3);
+        }
         for (&Measured { setting, mean, millis }, class) in dots {
             let tip = format!("{}: {mean:.4}, {millis:.1} ms", self.grid.describe(setting));
             plot.dot(class, (millis, mean), &tip);

@@ -47,13 +47,20 @@ impl Plot {
         (LEFT + (RIGHT - LEFT) * self.x.share(x), BOTTOM + (TOP - BOTTOM) * self.y.share(y))
     }
 
-    pub fn tick(&mut self, x: f64, label: &str) {
-        let short = match label.chars().nth(8) {
-            Some(_) => label.chars().take(7).chain(['…']).collect(),
+    /// `ticks` is how many share the axis. Two or three have room for longer labels, which then point inward.
+    pub fn tick(&mut self, x: f64, label: &str, ticks: usize) {
+        let room = [20, 20, 20, 12].get(ticks).copied().unwrap_or(8);
+        let short = match label.chars().nth(room) {
+            Some(_) => label.chars().take(room - 1).chain(['…']).collect(),
             None => label.to_owned(),
         };
+        let anchor = match (short.chars().count() > 8, self.x.share(x)) {
+            (true, 0.0) => "start",
+            (true, 1.0) => "end",
+            _ => "middle",
+        };
         self.marks += &format!(
-            "<text x={:.1} y=194 text-anchor=middle>{}</text>",
+            "<text x={:.1} y=194 text-anchor={anchor}>{}</text>",
             self.place((x, 0.0)).0,
             text(&short)
         );

@@ -200,7 +200,7 @@ fn verdict(verdict: &Verdict, board: &Leaderboard, out: &mut impl Write) -> io::
     if verdict.ties > 0 {
         writeln!(
             out,
-            "{} cannot be told apart from it",
+            "{} cannot be told apart from it, query by query",
             count(verdict.ties, "other setting", "other settings")
         )?;
     }

@@ -55,6 +55,7 @@ async fn check(State(server): State<Arc<Server>>, request: Request) -> Answer<Ch
         *timeout = LONGEST_PROBE.min(*timeout);
         let refused = |problem| ApiError::new(StatusCode::BAD_REQUEST, problem);
         checked.probe = Some(Probe::send(&job).await.map_err(refused)?);
+        checked.warnings.extend(rufous_fresh::probe_version(&job).await);
     }
     Ok(Json(checked))
 }

@@ -65,16 +65,28 @@ pub fn leaderboard(board: &Leaderboard, out: &mut impl Write) -> io::Result<()> 
     board.request.iter().try_for_each(|request| writeln!(out, "\n{request}"))
 }
 
-/// What the mean request spent in each stage.
+/// What the annotators took in all, and what the mean request spent in each stage.
 pub fn stages(timings: &Timings, requests: u64, out: &mut impl Write) -> io::Result<()> {
-    if requests == 0 {
-        return Ok(());
+    for (title, are_annotators, shares) in
+        [("Annotators, in all", true, 1), ("Time for each request", false, requests)]
+    {
+        let own = timings
+            .stages
+            .iter()
+            .filter(|(name, _)| name.contains(':') == are_annotators && shares > 0);
+        let stages = Vec::from_iter(own.map(|(name, seconds)| {
+            let each = seconds.as_f64().unwrap_or_default() / shares as f64;
+            format!("{} {:.1?}", printable(name), std::time::Duration::from_secs_f64(each))
+        }));
+        if !stages.is_empty() {
+            writeln!(out, "{title}: {}", stages.join(", "))?;
+        }
     }
-    let stages = timings.stages.iter().map(|(name, seconds)| {
-        let each = seconds.as_f64().unwrap_or_default() / requests as f64;
-        format!("{name} {:.1?}", std::time::Duration::from_secs_f64(each))
-    });
-    writeln!(out, "Time for each request: {}", stages.collect::<Vec<_>>().join(", "))
+    Ok(())
+}
+
+pub fn connection(ConnectionLatency { address, source, .. }: &ConnectionLatency) -> String {
+    source.as_ref().map_or(address.clone(), |name| format!("{} at {address}", printable(name)))
 }
 
 pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
@@ -123,8 +135,8 @@ pub fn job_report(report: &JobReport, out: &mut impl Write) -> io::Result<()> {
     }
     if let Some(timings) = &report.timings {
         stages(timings, report.requests, out)?;
-        for ConnectionLatency { address, latency, .. } in &timings.connections {
-            let (median, tail) = (latency.p50, latency.p99);
+        for own in &timings.connections {
+            let (address, median, tail) = (connection(own), own.latency.p50, own.latency.p99);
             writeln!(
                 out,
                 "Latency of {address}: median {median:.1} ms, 99th percentile {tail:.1} ms"

@@ -75,3 +75,15 @@ fn a_probe_sends_one_request_and_shows_its_grades() {
     );
     assert_eq!(service.count(), 1);
 }
+
+#[test]
+fn query_numbers_and_a_pipeline_file_are_not_run_as_a_job() {
+    let service = Service::start(ranked);
+    let folder = Folder::with_job(&service.url(), 2, 2, json!({}));
+    folder.write("qrels.txt", "301 0 d1 1\n302 0 d2 1\n");
+    folder.run_job(&[]).expect(2).says("add `queries`");
+    folder.write("nightly.hjson", "{ job: [] }");
+    folder.run(&["check", "nightly.hjson"]).expect(2).says("rufous pipeline");
+    assert_eq!(service.count(), 0);
+    folder.run_job(&["--no-preflight"]).expect(0);
+}

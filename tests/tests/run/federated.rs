@@ -37,6 +37,9 @@ fn weights_change_the_merged_list_and_each_source_is_scored_alone() {
     let alone = |at: usize| (&board["sources"][at]["name"], &board["sources"][at]["value"]);
     assert_eq!([alone(0), alone(1)], [(&json!("a"), &json!(0.5)), (&json!("b"), &json!(1.0))]);
     assert!(folder.run(&["best", "out"]).expect(0).stdout.contains("Each source alone"));
+    assert!(folder.run(&["timings", "out"]).expect(0).stdout.contains("b at http://"));
+    let checked = folder.run(&["check", "job.json", "--json"]).expect(0).json();
+    assert_eq!(checked["firstRequests"].as_array().unwrap().len(), 1);
     assert_sent_once(&service, 2);
 
     folder.run(&["rescore", "out", "--metric", "RR"]).expect(0);

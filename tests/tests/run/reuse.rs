@@ -42,6 +42,8 @@ fn each_policy_decides_what_is_asked_again() {
     let freshness =
         json!({ "policy": "index-version", "versionUrl": "/version", "versionPath": "$.none" });
     folder.change_job(json!({ "freshness": freshness }));
+    folder.run(&["check", "job.json", "--probe"]).expect(0).says("finds nothing");
+    index.new_searches();
     folder.run_job(&[]).expect(0).says("nothing is reused").says("finds nothing");
     assert_eq!(index.new_searches(), 10);
 
@@ -186,4 +188,17 @@ fn a_rescore_of_an_old_run_does_not_hide_newer_rankings() {
     folder.change_job(never());
     assert_eq!(folder.run_job(&[]).expect(0).json()["reused"], 10);
     assert!(folder.results() == newer, "older rankings were reused");
+}
+
+#[test]
+fn a_fresh_read_follows_the_jobs_own_policy_and_a_rerun_says_that_the_index_changed() {
+    let index = Index::start();
+    let folder = Folder::with_job(&index.url(), 5, 2, json!({ "freshness": by_version() }));
+    folder.run_job(&[]).expect(0);
+    index.rebuild();
+    folder.run_job(&[]).expect(0).says("the index's version has changed since run 0001");
+    index.rebuild();
+    folder.run(&["best", "out", "--fresh"]).expect(0).says("Recomputed 10 stale cells");
+    let rerun = folder.run_job(&[]).expect(0);
+    assert!(rerun.json()["reused"] == 10 && !rerun.stderr.contains("version has changed"));
 }

@@ -23,7 +23,14 @@ pub(super) fn read(
         None => {
             queries.extend(judgements.queries().map(plain));
             if queries.iter().all(|query| query.text.bytes().all(|b| b.is_ascii_digit())) {
-                loader.warnings.push("the judgements name their queries by number, and those numbers are searched for; add `queries` with their texts".to_owned());
+                let problem = "the judgements name their queries by number, and those numbers would be searched for";
+                if !loader.options.skip_preflight
+                    && root.optional("preflight", Field::bool)? != Some(false)
+                {
+                    let fix =
+                        "add `queries` with their texts, or `preflight: false` if that is meant";
+                    return Err(root.require("judgements")?.error(problem).fix(fix));
+                }
             }
         }
         Some(field) if field.value.is_array() => {

@@ -76,8 +76,8 @@ struct Merged<'a> {
     id: &'a str,
     score: f64,
     lists: f64,
-    /// Its best rank, and the first list that gives it.
-    best: (usize, usize),
+    /// Its best rank and the first list that gives it, after whether that list has no weight.
+    best: (bool, usize, usize),
 }
 
 /// Squares and weighted sums of scores this large are still finite.
@@ -99,7 +99,7 @@ impl<'a> List<'a> {
 }
 
 impl Fusion {
-    /// Ids with their merged scores, the best first. Of equal scores the better rank in any list wins,
+    /// Ids with their merged scores, the best first. Of equal scores the better rank in a list with weight wins,
     /// and then the earlier list.
     pub fn merge<'a>(&self, lists: &[List<'a>]) -> Vec<(&'a str, f64)> {
         let mut hits: Vec<_> = lists.iter().map(List::hits).collect();
@@ -118,10 +118,11 @@ impl Fusion {
                     Method::WeightedSum => list.weight * score,
                     Method::CombSum | Method::CombMnz | Method::LeastSquares => score,
                 };
+                let best = (list.weight == 0.0 && self.method.uses_weights(), rank, source);
                 let place = if id.is_empty() { None } else { places.get(id).copied() };
                 let Some(known) = place.map(|place: usize| &mut merged[place]) else {
                     places.insert(id, merged.len());
-                    merged.push(Merged { id, score, lists: 1.0, best: (rank, source) });
+                    merged.push(Merged { id, score, lists: 1.0, best });
                     continue;
                 };
                 known.score = match self.method {
@@ -129,7 +130,7 @@ impl Fusion {
                     _ => known.score + score,
                 };
                 known.lists += 1.0;
-                known.best = known.best.min((rank, source));
+                known.best = known.best.min(best);
             }
         }
         for hit in &mut merged {

@@ -37,6 +37,14 @@ fn each_method_gives_its_worked_values() {
 }
 
 #[test]
+fn a_list_without_weight_breaks_no_tie() {
+    let lists =
+        [List { weight: 0.0, ..list("x c b", &[3.0, 2.0, 1.0]) }, list("a b c", &[2.0, 1.0, 1.0])];
+    let merged = shown(fusion(Method::WeightedSum, Normalisation::MinMax), &lists);
+    assert_eq!(merged, "a=1.0000 b=0.0000 c=0.0000 x=0.0000");
+}
+
+#[test]
 fn least_squares_maps_onto_the_reference_that_has_hits() {
     let lists = [list("", &[]), list("a b", &[21.0, 11.0]), list("x a y b", &[3.0, 2.0, 1.5, 1.0])];
     let onto = |reference| {

@@ -90,7 +90,11 @@ fn on_numbers(inputs: Vec<Input>, fields: &[Field]) -> Result<Judge, InputError>
             let [left, right] = sides
                 .map(|side| side.evaluate(&values).map_err(|why| format!("{why} in {text:?}")));
             let (left, right) = (left?, right?);
-            let reason = format!("{left} against {right}");
+            // Fewer digits, unless that would hide the difference.
+            let reason = match (left as f32, right as f32) {
+                (short, other) if short != other => format!("{short} against {other}"),
+                _ => format!("{left} against {right}"),
+            };
             Ok(Verdict { condition: text, passed: !holds(left, right), reason })
         };
         conditions.into_iter().map(judge).collect()

@@ -26,6 +26,10 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let mut checked = Checked::of(&job);
     if args.probe {
         checked.probe = Some(Probe::send(&job).await.map_err(Failure::Usage)?);
+        if let Some(warning) = rufous_fresh::probe_version(&job).await {
+            eprintln!("warning: {warning}");
+            checked.warnings.push(warning);
+        }
     }
     if args.json {
         view::print_json(&checked)?

@@ -114,5 +114,9 @@ async fn run_here(args: &Args, text: &str) -> Result<(), Failure> {
     while let Some(report) = running.next().await {
         narrator.tell(&report);
     }
-    narrator.conclude(&running.report())
+    let report = running.report();
+    for file in report.nodes.iter().filter_map(|node| node.file.as_ref()) {
+        eprintln!("Wrote {}", args.file.with_file_name("").join(file).display());
+    }
+    narrator.conclude(&report)
 }

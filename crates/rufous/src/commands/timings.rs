@@ -30,7 +30,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     }
     let mut out = io::stdout().lock();
     view::stages(&timings, run.history.usage.requests, &mut out)?;
-    let connections = timings.connections.iter().map(|own| (own.latency, own.address.clone()));
+    let connections = timings.connections.iter().map(|own| (own.latency, view::connection(own)));
     latencies("connection", connections, &mut out)?;
     let settings = timings.settings.iter().map(|own| (own.latency, view::params(&own.params)));
     Ok(latencies("setting", settings, &mut out)?)

@@ -65,6 +65,9 @@ impl Narrator {
         let ended = report.nodes.iter().skip(self.printed).take_while(|it| it.state.has_ended());
         for node in ended {
             self.printed += 1;
+            if !self.is_json && !node.printed.is_empty() {
+                note(&format!("== {} ({})", node.component, node.type_name));
+            }
             if !self.is_json && self.output.is_ok() {
                 self.output = io::stdout().write_all(node.printed.as_bytes());
             }
