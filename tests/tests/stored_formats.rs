@@ -31,3 +31,28 @@ fn a_run_in_format_1_opens() {
         board["request"].as_str().unwrap().contains(r#"{"query":"oak desk","boost":2,"limit":10}"#)
     );
 }
+
+/// Federated and annotated: one run that reused its rankings, and a fresh read's version of it.
+#[test]
+fn a_store_in_format_1_opens() {
+    let store = concat!(env!("CARGO_MANIFEST_DIR"), "/data/format-1-store");
+    let folder = Folder::default();
+    let (reused, refreshed) =
+        (folder.export(&format!("{store}/shop/runs/0002")), folder.export(store));
+    let scores = |rows: &[serde_json::Value]| {
+        json!(Vec::from_iter(rows.iter().map(|row| &row["metrics"]["RR@10"])))
+    };
+    assert_eq!(scores(&reused), json!([1.0 / 3.0, 1.0, 1.0, 1.0]));
+    assert_eq!(scores(&refreshed), json!([0.25, 0.5, 1.0, 1.0]));
+    let export = folder.run(&["export", store, "--ids"]).expect(0).stdout;
+    let first: serde_json::Value = export.lines().next().unwrap().parse().unwrap();
+    assert_eq!(first["sources"]["title"]["ids"], json!(["d4", "d1", "d2"]));
+
+    let board = folder.run(&["best", store, "--json"]).expect(0).json();
+    assert_eq!(
+        (&board["stale"], &board["byConcept"]["concepts"][0]["concept"]),
+        (&json!(2), &json!("synonyms"))
+    );
+    let fresheners = folder.run(&["fresh", "list", store, "--json"]).expect(0).json();
+    assert_eq!(fresheners[0]["params"], json!({ "maxAge": "100y" }));
+}

@@ -6,7 +6,9 @@ use rufous_job::{Element, Method, Plan};
 pub(crate) fn curl_command(plan: &Plan, element: Element) -> String {
     let commands = plan.sources_of(element).map(|source| {
         let (name, command) = (&plan.sources[source].name, of_source(plan, element, source));
-        if name.is_empty() { command } else { format!("# {name:?}\n{command}") }
+        // Not every shell takes a pasted line for a comment.
+        let name = name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), " ");
+        if name.is_empty() { command } else { format!("# {name}\n{command}") }
     });
     commands.collect::<Vec<_>>().join("\n")
 }
