@@ -69,10 +69,14 @@ def load_groonga(base, corpus, server_pid):
     for command in [
         "table_create?name=Docs&flags=TABLE_HASH_KEY&key_type=ShortText",
         *(f"column_create?table=Docs&name={name}&type=Text" for name in fields),
-        "table_create?name=Terms&flags=TABLE_PAT_KEY&key_type=ShortText"
-        "&default_tokenizer=TokenBigram&normalizer=NormalizerAuto",
-        "column_create?table=Terms&name=ix&type=Docs&source=title,text,author"
-        "&flags=COLUMN_INDEX|WITH_POSITION|WITH_SECTION",
+        (
+            "table_create?name=Terms&flags=TABLE_PAT_KEY&key_type=ShortText"
+            "&default_tokenizer=TokenBigram&normalizer=NormalizerAuto"
+        ),
+        (
+            "column_create?table=Terms&name=ix&type=Docs&source=title,text,author"
+            "&flags=COLUMN_INDEX|WITH_POSITION|WITH_SECTION"
+        ),
     ]:
         call("GET", f"{base}/d/{command}")
     records = [
