@@ -134,6 +134,8 @@ impl Import<'_> {
         if replicas.iter().all(Option::is_none) {
             return Ok(());
         }
+        // A fresh read's rankings have versions of their own.
+        self.has_met_a_version |= old.history.refreshed.is_some();
         if let (Some(then), Ok(now)) = (old.history.index_version(), &self.context.index_version)
             && then != now
             && !self.has_met_a_version

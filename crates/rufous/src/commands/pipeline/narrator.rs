@@ -65,7 +65,8 @@ impl Narrator {
         let ended = report.nodes.iter().skip(self.printed).take_while(|it| it.state.has_ended());
         for node in ended {
             self.printed += 1;
-            if !self.is_json && !node.printed.is_empty() {
+            // A `show` has its own heading.
+            if !self.is_json && !node.printed.is_empty() && node.type_name != "show" {
                 note(&format!("== {} ({})", node.component, node.type_name));
             }
             if !self.is_json && self.output.is_ok() {
