@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -53,6 +54,8 @@ struct Pool {
     client: Client,
     /// Without a closing slash.
     base: String,
+    /// The same, so that no request parses the host again.
+    root: Url,
     timeout: Duration,
     /// Kept so that they can be struck from what the service says.
     credentials: Vec<String>,
@@ -91,7 +94,7 @@ impl Connection {
             .build()
             .map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))?;
         let base = url.as_str().trim_end_matches('/').to_owned();
-        Ok(Self(Arc::new(Pool { client, base, timeout: options.timeout, credentials })))
+        Ok(Self(Arc::new(Pool { client, base, root: url, timeout: options.timeout, credentials })))
     }
 
     pub fn base(&self) -> &str {
@@ -106,17 +109,18 @@ impl Connection {
         laps: &mut Laps,
     ) -> Result<Ranking, FetchError> {
         let read = |body: Bytes| self.0.read_ranking(&body, request, reader);
-        self.in_time(self.0.exchange(request, laps, read)).await
+        self.in_time(pin!(self.0.exchange(request, laps, read))).await
     }
 
     /// The body of a successful response.
     pub async fn body(&self, request: &Request) -> Result<Bytes, FetchError> {
-        self.in_time(self.0.exchange(request, &mut Laps::default(), Ok)).await
+        self.in_time(pin!(self.0.exchange(request, &mut Laps::default(), Ok))).await
     }
 
+    /// Pinned, since an exchange is large and would be copied twice.
     pub(crate) async fn in_time<T>(
         &self,
-        exchange: impl Future<Output = Result<T, FetchError>>,
+        exchange: Pin<&mut impl Future<Output = Result<T, FetchError>>>,
     ) -> Result<T, FetchError> {
         let timeout = self.0.timeout;
         tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| {
@@ -150,7 +154,7 @@ impl Pool {
     /// Follows redirects itself: reqwest would drop the body on a 301 or 302, and the service would
     /// then answer another search than was asked.
     async fn send(&self, request: &Request) -> Result<Response, FetchError> {
-        let mut url = self.url(request)?;
+        let mut url = self.url(request);
         let mut is_repeat_of_search = true;
         for _ in 0..=MOST_REDIRECTS {
             let mut outgoing = reqwest::Request::new(reqwest::Method::GET, url);
@@ -171,13 +175,15 @@ impl Pool {
         Err(Failure::new(reason::REDIRECT, format!("more than {MOST_REDIRECTS} redirects")).into())
     }
 
-    fn url(&self, request: &Request) -> Result<Url, Failure> {
-        let rest = request.path_and_query.as_str();
-        // Without the slash, the text would become part of the host or port.
-        let slash = if rest.is_empty() || rest.starts_with(['/', '?']) { "" } else { "/" };
-        Url::parse(&[&self.base, slash, rest].concat()).map_err(|error| {
-            Failure::new(reason::UNSENDABLE, format!("the URL is not valid: {error}"))
-        })
+    fn url(&self, request: &Request) -> Url {
+        let rest = request.path_and_query.split('#').next().unwrap_or_default();
+        let (path, query) =
+            rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query)));
+        let slash = if path.is_empty() || path.starts_with('/') { "" } else { "/" };
+        let mut url = self.root.clone();
+        url.set_path(&[self.root.path().trim_end_matches('/'), slash, path].concat());
+        url.set_query(query);
+        url
     }
 
     fn read_ranking(

@@ -1,5 +1,6 @@
 //! A plan's replicas, each ready to turn a request into a ranking.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use rufous_job::{Plan, Reading, Replica, Request, Secrets, Service};
@@ -53,7 +54,7 @@ impl Endpoint {
             Reader::Client(client) => {
                 let call =
                     SourceCall { connection: self.connection.clone(), request: request.clone() };
-                self.connection.in_time(client.search(call)).await
+                self.connection.in_time(pin!(client.search(call))).await
             }
         }
     }
