@@ -75,4 +75,6 @@ fn a_hundred_weights_of_two_engines_cost_one_request_to_each_for_a_query() {
     let values = [&board["sources"][0], &board["sources"][1], &board["best"]];
     let values = values.map(|it| format!("{:.4}", it["value"].as_f64().unwrap()));
     assert_eq!(values, ["0.3792", "0.3040", "0.3836"], "{board:#}");
+    let gain = |key: &str| format!("{:.3}", board["verdict"]["gain"][key].as_f64().unwrap());
+    assert_eq!(["value", "low", "high"].map(gain), ["-0.002", "-0.015", "0.010"]);
 }
