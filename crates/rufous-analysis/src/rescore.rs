@@ -29,6 +29,27 @@ pub struct Rescored {
     pub began: Instant,
 }
 
+impl Rescored {
+    /// Journals `records` after `old`'s rounds and index version. One entry commits every part, so a
+    /// run that is cut off has no rows at all.
+    pub async fn commit(
+        old: &Run,
+        mut run: Run,
+        records: Vec<Record>,
+        judgements: Arc<Judgements>,
+        began: Instant,
+    ) -> Result<Self, AnalysisError> {
+        let index_version = old.history.index_version().map(str::to_owned);
+        let rounds = old.history.rounds.iter().cloned().map(Record::Round);
+        let inherited = rounds.chain([Record::Reuse(Reuse { index_version, ..Reuse::default() })]);
+        let mut journal = Journal::take_over(&mut run).await?;
+        for record in journal.append(Usage::default(), inherited.chain(records).collect()).await? {
+            run.history.apply(record);
+        }
+        Ok(Self { run, journal, judgements, began })
+    }
+}
+
 pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisError> {
     let began = Instant::now();
     let Changes { replacing, added, metrics, scoring } = changes;
@@ -41,11 +62,8 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
     let scorer = RowScorer::new(plan.clone(), judgements.clone(), &Plugins::new())
         .map_err(|problem| InputError::new(&plan.judgements.file, problem).at("the metrics"))?;
 
-    let mut run = old.create_rescored(plan.clone(), layer.bytes).await?;
-    let mut records: Vec<_> = old.history.rounds.iter().cloned().map(Record::Round).collect();
-    let index_version = old.history.index_version().map(str::to_owned);
-    records.push(Record::Reuse(Reuse { index_version, ..Reuse::default() }));
-    records.push(Record::Stale(old.history.stale.clone()));
+    let run = old.create_rescored(plan.clone(), layer.bytes).await?;
+    let mut records = vec![Record::Stale(old.history.stale.clone())];
     let (mut scratch, mut most_hits) = (Scratch::default(), 0);
     for commit in &old.history.commits {
         let mut rows = old.read_part(&commit.part, Detail::Rankings).await?;
@@ -61,13 +79,7 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<Rescored, AnalysisEr
     warnings.extend(depth_warnings(&old.plan, &plan, most_hits));
     warnings.extend(inherited_warnings(old));
     records.extend(warnings.into_iter().map(Record::Warning));
-
-    // One entry commits every part, so a rescore that is cut off has no rows at all.
-    let mut journal = Journal::take_over(&mut run).await?;
-    for record in journal.append(Usage::default(), records).await? {
-        run.history.apply(record);
-    }
-    Ok(Rescored { run, journal, judgements, began })
+    Rescored::commit(old, run, records, judgements, began).await
 }
 
 fn check_can_rescore(old: &Run, plan: &Plan) -> Result<(), InputError> {

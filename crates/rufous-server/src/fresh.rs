@@ -19,6 +19,7 @@ use crate::error::{Answer, ApiError};
 use crate::intake::too_many;
 use crate::params::WithReading;
 use crate::server::Server;
+use crate::submission::refuse_forbidden_origin;
 
 pub(crate) const READS_AT_ONCE: usize = 100;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(300);
@@ -82,11 +83,10 @@ impl Reading {
         }
         let timeout = self.fresh_timeout.map_or(Ok(USUAL_TIMEOUT), |text| parse_age(&text.into()));
         let read = read.of_run(run).timeout(timeout.map_err(|fix| bad("freshTimeout", fix))?);
-        if let Some(origin) = server.policy.forbidden_origin(&run.plan) {
-            let problem = format!("this server does not let jobs call {origin}");
-            return Err(ApiError::new(StatusCode::CONFLICT, problem)
-                .fix("its operator can add it with --allow-host"));
-        }
+        refuse_forbidden_origin(&server.policy, &run.plan).map_err(|refusal| {
+            ApiError::new(StatusCode::CONFLICT, refusal.problem)
+                .fix(refusal.fix.unwrap_or_default())
+        })?;
         let full = |_| too_many(format!("{READS_AT_ONCE} fresh reads are under way"));
         let _place = server.fresh_reads.try_acquire().map_err(full)?;
         let (fresheners, allowed) = (server.node.fresheners(&run.plan.name), server.clone());

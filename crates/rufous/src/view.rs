@@ -85,6 +85,11 @@ pub fn stages(timings: &Timings, requests: u64, out: &mut impl Write) -> io::Res
     Ok(())
 }
 
+/// Like `printable`, but it keeps the line breaks.
+pub fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(printable)).join("\n")
+}
+
 pub fn connection(ConnectionLatency { address, source, .. }: &ConnectionLatency) -> String {
     source.as_ref().map_or(address.clone(), |name| format!("{} at {address}", printable(name)))
 }

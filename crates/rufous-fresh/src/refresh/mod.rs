@@ -10,7 +10,7 @@ use rufous_analysis::{Layer, Rescored, RowScorer, inherited_warnings, replace_ju
 use rufous_job::readers::JudgementOptions;
 use rufous_job::{Element, Plan};
 use rufous_metrics::Judgements;
-use rufous_store::{Commit, Detail, Journal, Record, Refreshed, Reuse, Run, Tally, Usage, millis};
+use rufous_store::{Commit, Detail, Record, Refreshed, Run, Tally, millis};
 
 use crate::cell::Column;
 use crate::fetch::Fetcher;
@@ -135,14 +135,11 @@ impl<'a> Refresh<'a> {
         }
         let Some(run) = new else { return Ok((old.clone(), 0)) };
 
-        let index_version = old.history.index_version().map(str::to_owned);
         let is_rescore = self.first.is_rescore && !has_new_rankings;
         let mut records = vec![
             Record::Refreshed(Refreshed { is_rescore, ..self.first.clone() }),
             Record::Stale(stale.marks()),
-            Record::Reuse(Reuse { index_version, ..Reuse::default() }),
         ];
-        records.extend(old.history.rounds.iter().cloned().map(Record::Round));
         let warnings = inherited_warnings(old).chain(warnings.iter().cloned());
         records.extend(warnings.chain(stale.warnings()).map(Record::Warning));
         for (at, commit) in old.history.commits.iter().enumerate() {
@@ -157,19 +154,15 @@ impl<'a> Refresh<'a> {
         Ok((self.commit(run, records).await?, recomputed))
     }
 
-    async fn commit(self, mut run: Run, records: Vec<Record>) -> Result<Run, FreshError> {
+    async fn commit(self, run: Run, records: Vec<Record>) -> Result<Run, FreshError> {
         let latest = self.of.latest().await?;
         if latest.id != self.old.id {
             let problem = "began during the read, and must stay the latest\n  fix: read again when it has ended";
             return Err(FreshError::Refused(format!("{} {problem}", latest.location())));
         }
-        let mut journal = Journal::take_over(&mut run).await?;
-        for record in journal.append(Usage::default(), records).await? {
-            run.history.apply(record);
-        }
         let (store, id) = (run.store.clone(), run.id.clone());
-        let Self { judgements, began, .. } = self;
-        (self.of.environment.end_run)(Rescored { run, journal, judgements, began }).await?;
+        let made = Rescored::commit(self.old, run, records, self.judgements, self.began).await?;
+        (self.of.environment.end_run)(made).await?;
         Ok(Run::open(&store, &self.plan.name, &id).await?)
     }
 }

@@ -82,8 +82,7 @@ impl Reading {
             self.params.iter().fold(read, |read, (name, value)| read.param(name, value.clone()));
         let found = fresheners_of(run).await?.reader().read(read).await?;
         for warning in &found.warnings {
-            let lines = Vec::from_iter(warning.lines().map(view::printable));
-            eprintln!("warning: {}", lines.join("\n"));
+            eprintln!("warning: {}", view::printable_lines(warning));
         }
         if found.recomputed > 0 {
             let cells = view::count(found.recomputed, "stale cell", "stale cells");

@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use rufous::pipeline::{PipelineReport, State, StepReport};
 
 use crate::Failure;
-use crate::view::{self, printable};
+use crate::view::{self, printable_lines};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
@@ -81,7 +81,7 @@ impl Narrator {
         let messages = |states: &[State], word: &str| {
             let nodes = report.nodes.iter().filter(|node| states.contains(&node.state));
             let lines = nodes.map(|node| {
-                lines(&format!(
+                printable_lines(&format!(
                     "node `{}`: {}",
                     node.component,
                     node.message.as_deref().unwrap_or("")
@@ -113,11 +113,7 @@ fn change(node: &StepReport) -> String {
     given.fold(text, |text, value| text + "\n  " + value)
 }
 
-fn lines(text: &str) -> String {
-    Vec::from_iter(text.lines().map(printable)).join("\n")
-}
-
 fn note(text: &str) {
     // The pipeline goes on if nobody reads this any more.
-    _ = writeln!(io::stderr(), "{}", lines(text));
+    _ = writeln!(io::stderr(), "{}", printable_lines(text));
 }
