@@ -18,7 +18,7 @@ const NOISE_PLACES: usize = 1 << 15;
 /// The model is simpler than the truth, and is fitted to labels that it chose itself. So for choosing
 /// labels its errors are widened, to keep outsiders in the race: much at first, and little once
 /// there is a favourite.
-const WIDENINGS: [f64; 2] = [5.0, 1.5];
+const WIDENINGS: [f64; 2] = [3.0, 1.5];
 /// The leader's chances between which it turns from one of many into the favourite.
 const FAVOURITE_CHANCES: [f64; 2] = [0.1, 0.3];
 /// What a simulation would have to be to count as unlikely.
@@ -132,8 +132,11 @@ impl Doubt {
     }
 
     /// Lists the unjudged pairs of the queries that count, each with what its label is worth, the
-    /// most valuable first. That is the variance which it removes from the gaps between the settings
-    /// that may win. Pairs that move no gap come last, the highest ranked first.
+    /// most valuable first. That is how far its grade moves the gaps between the settings that may
+    /// win. Pairs that move no gap come last, the highest ranked first.
+    ///
+    /// Every grade counts as equally unknown. Going by the model's own variances would spare the hits
+    /// that it takes for irrelevant, and so never find out that an outsider's are good.
     pub fn worth(&self, scores: &Scores, grades: &Grades) -> Vec<(Pair, f64)> {
         let race = self.race();
         let mut listed = Vec::new();
@@ -144,8 +147,8 @@ impl Doubt {
             let variances = &scores.queries[query].variances;
             for document in 0..pooled.ids.len() {
                 let pair = Pair { query, document };
-                let worth =
-                    pooled.training_weight().powi(2) * spreads[document] * variances[document];
+                let spread = if variances[document] > 0.0 { spreads[document] } else { 0.0 };
+                let worth = pooled.training_weight().powi(2) * spread;
                 let prominence = pooled.weight * discount(pooled.best_ranks[document] - 1);
                 listed.extend(grades.of(pair).is_none().then_some((pair, worth, prominence)));
             }

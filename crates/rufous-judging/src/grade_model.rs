@@ -14,7 +14,7 @@ use crate::pool::Pair;
 const PRIOR_MEANS: [f64; PROMINENCE] = [-1.5, 2.0, 0.0, 0.0];
 const PRIOR_DEVIATIONS: [f64; PROMINENCE] = [2.0, 2.0, 1.0, 1.0];
 /// How good a kind of setting's favourites may be. Each finer distinction is expected to matter less.
-const COMPONENT_DEVIATION: f64 = 0.5;
+const COMPONENT_DEVIATION: f64 = 1.0;
 const COMPONENT_DECAY: f64 = 0.8;
 const QUERY_DEVIATION: f64 = 0.6;
 /// That deviation counts as much as this many well-known queries.

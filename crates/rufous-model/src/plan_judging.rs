@@ -49,6 +49,11 @@ impl Plan {
             .then(|| before.count())
     }
 
+    /// Returns whether a metric's scores hold estimates for the unjudged hits.
+    pub fn estimates_for(&self, metric: usize) -> bool {
+        self.estimates() && self.estimable(metric).is_some()
+    }
+
     pub fn shown_names(&self) -> Vec<String> {
         self.show.iter().map(|field| field.name.clone()).collect()
     }

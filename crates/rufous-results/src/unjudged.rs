@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use rufous_analysis::labelling::{Assessment, Study};
+use rufous_analysis::labelling::{Assessment, PlacedDraw, Study};
 use rufous_analysis::{Labelling, UnjudgedList, UnjudgedPair, in_background, unjudged_pairs};
 use rufous_judging::{JudgementSet, Pair};
 use rufous_metrics::Unjudged as UnjudgedHits;
@@ -131,21 +131,19 @@ impl Results {
             return Err(refusal.fix("complete it with `rufous run --resume`").into());
         }
         let (study, mut set) = (Study::read(&self.run).await?, self.judgement_set().await?);
-        let mut assessment = assess(&study, &set, 0).await?;
-        if assessment.open_draw.is_none() {
-            let draw =
-                study.draw(&assessment, options.top, options.seed.unwrap_or_else(random_seed))?;
-            set.record_draw(draw, set.draws().len()).await?;
-            assessment.open_draw = study.open_draw(&study.evidence(&set));
-        }
-        let Some(draw) = assessment.open_draw else {
-            return Ok(Listed {
-                draw: Some((assessment.contenders[0].setting, 0)),
-                ..Listed::default()
-            });
+        let listed = |draw: PlacedDraw| Listed {
+            draw: Some((draw.setting, draw.pairs.len())),
+            list: list(&study, draw.remaining, usize::MAX),
+            labelling: None,
         };
-        let list = list(&study, draw.remaining, usize::MAX);
-        Ok(Listed { list, labelling: None, draw: Some((draw.setting, draw.pairs.len())) })
+        if let Some(draw) = study.open_draw(&study.evidence(&set)) {
+            return Ok(listed(draw));
+        }
+        let assessment = assess(&study, &set, 0).await?;
+        let draw = study.draw(&assessment, options.top, options.seed.unwrap_or_else(random_seed))?;
+        let complete = Listed { draw: Some((draw.setting, 0)), ..Listed::default() };
+        set.record_draw(draw, set.draws().len()).await?;
+        Ok(study.open_draw(&study.evidence(&set)).map_or(complete, listed))
     }
 }
 

@@ -55,7 +55,7 @@ pub(crate) async fn next_round(
         return Ok(None);
     }
 
-    let is_estimated = run.plan.estimates() && run.plan.estimable(0).is_some();
+    let is_estimated = run.plan.estimates_for(0);
     let table = match is_estimated {
         true => Study::estimated_table(run).await?,
         false => observed.scores.table(&run.plan),

@@ -39,10 +39,6 @@ impl SetLog {
         Self { store: store.clone(), folder: format!(".rufous/judgements/{name}") }
     }
 
-    pub fn location(&self) -> String {
-        self.store.describe(&self.folder)
-    }
-
     fn block_key(&self, block: u64) -> String {
         format!("{}/{block:06}", self.folder)
     }

@@ -15,7 +15,7 @@ pub(super) fn with_labels(
     let (plan, assessed) = (&run.plan, run.history.assessed.as_ref());
     let judged_by = plan.applied_set.as_ref().and_then(|set| set.judged_by);
     verdict.judged_by = judged_by.map(|kind| kind.judges().to_owned());
-    let takes_estimates = plan.estimates() && plan.estimable(target).is_some();
+    let takes_estimates = plan.estimates_for(target);
     let Some(assessed) = assessed else {
         if takes_estimates {
             let warning = "unjudged hits count as not relevant until the run has come to its end";

@@ -71,8 +71,7 @@ async fn ranking_warnings(
     let plan = &run.plan;
     let samples = sample_rankings(run, [best, plan.grid.baseline().unwrap_or(best)]).await?;
     let mut warnings = short_pages(plan, &samples);
-    let is_estimated = plan.estimates() && plan.estimable(target).is_some();
-    if plan.metrics[target].formula.needs_judgements() && !is_estimated {
+    if plan.metrics[target].formula.needs_judgements() && !plan.estimates_for(target) {
         let judgements = stored_judgements(run).await?;
         warnings.extend(unjudged_warning(plan, &judgements, &samples[0]));
     }

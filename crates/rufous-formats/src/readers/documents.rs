@@ -39,7 +39,7 @@ pub fn read_documents(
             counted(exact_text(&members[position].1)?, record.value);
             Ok(())
         })?;
-    } else {
+    } else if !text.trim().is_empty() {
         warnings.extend(read_table(file, &text, &id_keys, &mut counted)?);
     }
     if count == 0 {

@@ -120,6 +120,9 @@ impl Results {
         plan: &Plan,
         labels: &[Label],
     ) -> Result<Option<String>, ResultsError> {
+        if labels.is_empty() {
+            return Ok(None);
+        }
         let keys = plan.query_keys();
         let mut unranked: HashMap<&QueryKey, HashSet<&str>> =
             keys.iter().map(|key| (key, HashSet::new())).collect();
