@@ -118,6 +118,15 @@ impl Submit {
             let problem = format!("no worker can {}", needed.join(" and "));
             return Err(Diagnostic::new(problem).fix("start one that registers it"));
         }
+        let is_unknown = |name: &&str| !node.0.fresh.custom_metrics.contains_key(*name);
+        if let Some(name) =
+            plan.custom_metrics().find(is_unknown).filter(|_| plan.judge().is_some())
+        {
+            let problem = format!(
+                "the coordinator computes custom:{name} once the judge has graded the hits"
+            );
+            return Err(Diagnostic::new(problem).fix("register it there too"));
+        }
         match &plan.freshness {
             Some(freshness) => node.0.fresh.catalogue.check_policies(&freshness.policies),
             None => Ok(()),
@@ -205,6 +214,7 @@ fn describe_change(old: &Plan, new: &Plan) -> Option<String> {
         (old.grid != new.grid, "the job's grid"),
         (old.search != new.search || old.drift_check != new.drift_check, "the job's search"),
         (old.metrics != new.metrics, "the job's list of metrics"),
+        (old.judge() != new.judge(), "the job's judge"),
         (old != new, "the job"),
     ];
     let (_, part) = parts.into_iter().find(|(differs, _)| *differs)?;

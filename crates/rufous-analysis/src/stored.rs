@@ -4,7 +4,7 @@
 //! whether it is stored.
 
 use rufous_store::summary::{
-    StoredAxisEffect, StoredByConcept, StoredChangedQuery, StoredConceptGain,
+    StoredAgreement, StoredAxisEffect, StoredByConcept, StoredChangedQuery, StoredConceptGain,
     StoredConceptStanding, StoredConfirmation, StoredConnectionLatency, StoredGain,
     StoredLabelling, StoredLeaderboard, StoredPercentiles, StoredSearchSummary,
     StoredSettingChange, StoredSettingLatency, StoredSourceStanding, StoredStanding, StoredTimings,
@@ -16,7 +16,9 @@ use crate::concepts::{ByConcept, ConceptGain, ConceptStanding};
 use crate::leaderboard::{Leaderboard, SearchSummary, Standing};
 use crate::per_source::SourceStanding;
 use crate::timings::{ConnectionLatency, Percentiles, SettingLatency, Timings};
-use crate::verdict::{AxisEffect, Confirmation, Gain, Labelling, LabellingStatus, Verdict};
+use crate::verdict::{
+    Agreement, AxisEffect, Confirmation, Gain, Labelling, LabellingStatus, Verdict,
+};
 use crate::without_judgements::{ChangedQuery, SettingChange, WithoutJudgements};
 
 /// Implements `From` both ways between two structs with the same fields. A field is moved as it is,
@@ -61,11 +63,12 @@ convert!(SourceStanding <=> StoredSourceStanding: name, params, value, metrics, 
 
 convert!(Verdict <=> StoredVerdict:
     beats_baseline, cut_short, gain by optional, ties, tied, axes by list, judged_by,
-    confirmation by optional, labelling by optional, warnings
+    confirmation by optional, labelling by optional, agreement by optional, warnings
 );
 convert!(Confirmation <=> StoredConfirmation:
-    params, value, low, high, confidence, labels, approximate
+    params, value, low, high, confidence, labels, approximate, judged_by
 );
+convert!(Agreement <=> StoredAgreement: judges, pairs, same, kappa, correlation, bias);
 convert!(WithoutJudgements <=> StoredWithoutJudgements:
     depth, queries, settings, reference by optional, most_different by list, most_changed by list,
     empty_queries, empty_examples

@@ -244,8 +244,15 @@ impl Pool {
             said if said.is_empty() => status.to_string(),
             said => format!("{status}: {said}"),
         };
-        FetchError::of_status(status.as_u16(), detail)
+        let error = FetchError::of_status(status.as_u16(), detail);
+        if is_spent_quota(&body) { error.with_retry(Retry::Never) } else { error }
     }
+}
+
+/// OpenAI's API answers 429 both to too high a rate and to a spent quota, which no retry mends.
+fn is_spent_quota(body: &[u8]) -> bool {
+    let body: serde_json::Value = serde_json::from_slice(body).unwrap_or_default();
+    ["code", "type"].iter().any(|key| body["error"][key] == "insufficient_quota")
 }
 
 /// Parses and checks a base URL. Error messages do not quote it, since it may hold a password.

@@ -2,8 +2,9 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
-use rufous_model::{Plan, Ranking, Replica, Request, ResponseFormat, Secrets, Service};
+use rufous_model::{Plan, Ranking, Replica, Request, ResponseFormat, Secrets, Service, Transport};
 
 use crate::collector::SourceDocuments;
 use crate::{
@@ -57,7 +58,7 @@ impl Endpoint {
                     target,
                     origin: replica.origin.clone(),
                     address: replica.base(),
-                    connection: connect(plan, &plan.sources[source], replica, secrets)?,
+                    connection: connect_to_source(plan, source, replica, secrets)?,
                     reader: readers[source].clone(),
                 });
             }
@@ -87,9 +88,19 @@ impl Endpoint {
     }
 }
 
-pub(crate) fn connect(
+pub(crate) fn connect_to_source(
     plan: &Plan,
-    service: &Service,
+    source: usize,
+    replica: &Replica,
+    secrets: &mut Secrets,
+) -> Result<Connection, String> {
+    let Service { transport, timeout, .. } = &plan.sources[source];
+    connect(transport, timeout.unwrap_or(plan.limits.element_timeout), replica, secrets)
+}
+
+pub(crate) fn connect(
+    transport: &Transport,
+    timeout: Duration,
     replica: &Replica,
     secrets: &mut Secrets,
 ) -> Result<Connection, String> {
@@ -99,12 +110,11 @@ pub(crate) fn connect(
     if let Some((user, password)) = &basic_auth {
         secrets.remember_basic(user, password);
     }
-    let timeout = service.timeout.unwrap_or(plan.limits.element_timeout);
-    let identity_pem = service.client_certificate.as_ref().map(|certificate| {
+    let identity_pem = transport.client_certificate.as_ref().map(|certificate| {
         format!("{}{}\n", certificate.pem, certificate.key.fill_secrets(Some(secrets)))
     });
-    let aws = service.aws.as_ref().map(|login| login.map(|it| it.fill_secrets(Some(secrets))));
-    let ca_pem = service.ca_pem.clone();
+    let aws = transport.aws.as_ref().map(|login| login.map(|it| it.fill_secrets(Some(secrets))));
+    let ca_pem = transport.ca_pem.clone();
     let options = ConnectionOptions { ca_pem, basic_auth, identity_pem, aws, timeout };
     let prefix = replica.real_prefix(secrets)?;
     if replica.hidden_address.is_some() {

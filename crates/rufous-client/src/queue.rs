@@ -28,6 +28,8 @@ pub(crate) struct QueueSetup<T> {
     pub routes: Vec<(String, usize, usize)>,
     pub origins: Vec<String>,
     pub limits: Limits,
+    /// A `Retry-After` that is longer than this fails the requests.
+    pub longest_pause: Duration,
     pub permits: Option<Arc<dyn PermitSource>>,
     pub attempt: Attempt<T>,
     /// Requests that have had hits. An empty answer stands only while these still have some.
@@ -103,7 +105,6 @@ struct Driver<T> {
     /// The most that this queue sends to an origin, whatever it is granted.
     own_limit: Permits,
     origin_count: usize,
-    /// Somebody is waiting, so a `Retry-After` longer than this fails the requests.
     longest_pause: Duration,
     has_had_grant: bool,
     unconfirmed_grant: Option<u64>,
@@ -145,8 +146,16 @@ async fn drive<T: Send + 'static>(
 
 impl<T: Send + 'static> Driver<T> {
     fn new(setup: QueueSetup<T>, grants: mpsc::UnboundedSender<PermitGrant>) -> Self {
-        let QueueSetup { routes, origins, limits, permits, attempt, requests_with_hits, has_hits } =
-            setup;
+        let QueueSetup {
+            routes,
+            origins,
+            limits,
+            longest_pause,
+            permits,
+            attempt,
+            requests_with_hits,
+            has_hits,
+        } = setup;
         let mut dispatcher = Dispatcher::new(routes.into_iter(), limits.retries, Instant::now());
         dispatcher.policy = OutagePolicy::Fail;
         for request in &requests_with_hits {
@@ -163,7 +172,7 @@ impl<T: Send + 'static> Driver<T> {
             next_index: 0,
             own_limit: Permits { in_flight: at_once.into(), ..origin_limit },
             origin_count: origins.len(),
-            longest_pause: limits.element_timeout,
+            longest_pause,
             has_had_grant: false,
             unconfirmed_grant: None,
             holder: permits.map(|source| source.join(origins, origin_limit, grants)),

@@ -17,7 +17,7 @@ use rufous_model::{
 };
 use url::{Position, Url};
 
-use crate::endpoint::connect;
+use crate::endpoint::connect_to_source;
 use crate::queue::{QueueSetup, RequestQueue};
 use crate::{
     Connection, ConnectionOptions, DocumentCollector, Endpoint, FetchError, Laps, Outbound,
@@ -62,6 +62,7 @@ impl Sender {
             routes,
             origins,
             limits: plan.limits.clone(),
+            longest_pause: plan.limits.element_timeout,
             permits: outbound.permits.clone(),
             attempt,
             requests_with_hits: with_hits.map(|search| search.request(&plan, &secrets)).collect(),
@@ -96,7 +97,7 @@ impl Sender {
 
 /// Wraps an attempt so that secrets are redacted from its error, and a custom client's panic
 /// becomes an error.
-fn guarded<T>(
+pub(crate) fn guarded<T>(
     attempt: impl Future<Output = Result<T, FetchError>> + Send + 'static,
     secrets: Arc<Secrets>,
 ) -> BoxFuture<'static, Result<T, FetchError>> {
@@ -132,6 +133,7 @@ pub async fn fetch_body(
         routes: vec![(origin.clone(), 0, 0)],
         origins: vec![origin],
         limits: plan.limits.clone(),
+        longest_pause: plan.limits.element_timeout,
         permits: outbound.permits.clone(),
         attempt: Box::new(move |_, request| {
             let connection = connection.clone();
@@ -155,7 +157,7 @@ fn connect_to_origin(
             let at_root =
                 Replica { prefix: String::new(), hidden_address: None, ..replica.clone() };
             let search = plan.request(Element { query: 0, setting: 0 }, source, Some(secrets));
-            return Ok((connect(plan, &plan.sources[source], &at_root, secrets)?, search.headers));
+            return Ok((connect_to_source(plan, source, &at_root, secrets)?, search.headers));
         }
     }
     let options = ConnectionOptions { timeout: plan.limits.element_timeout, ..Default::default() };

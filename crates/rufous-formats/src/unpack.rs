@@ -9,7 +9,7 @@ use rufous_model::InputError;
 /// The most that a file of data may unpack to.
 pub(crate) const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 
-const GZIP: &[u8] = b"\x1F\x8B";
+pub(crate) const GZIP: &[u8] = b"\x1F\x8B";
 pub(crate) const ZIP: &[u8] = b"PK\x03\x04";
 
 const UNPACK_IT: &str = "unpack it, and name the file inside; of packed files, gzip is read";

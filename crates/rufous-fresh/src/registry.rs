@@ -139,7 +139,7 @@ impl Fresheners {
 
     pub(crate) fn secrets_of(&self, plan: &Plan) -> Result<Secrets, String> {
         let mut secrets = Secrets::default();
-        for name in &plan.secrets {
+        for name in plan.search_secrets() {
             let absent = || {
                 Diagnostic::new(format!(
                     "the job's secret {name} is not set here, and secrets are never stored"

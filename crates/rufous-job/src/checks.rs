@@ -7,7 +7,7 @@ use rufous_model::{FOLDER_NAME_RULE, InputError, Plan, can_name_folder};
 /// The most elements that a job may ask for.
 pub const MAX_ELEMENTS: u64 = 1_000_000_000;
 /// The most elements whose unjudged hits are estimated, which takes their rankings in memory.
-const MAX_ESTIMATED_ELEMENTS: u64 = 20_000_000;
+pub(crate) const MAX_ESTIMATED_ELEMENTS: u64 = 20_000_000;
 /// The most settings of a full grid. Reading the results takes memory for each setting.
 const MAX_SETTINGS: u64 = 5_000_000;
 
@@ -24,9 +24,10 @@ pub(crate) fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
     if plan.search.is_some() {
         return Ok(());
     }
-    if plan.scoring.unjudged == Unjudged::Estimate && plan.elements() > MAX_ESTIMATED_ELEMENTS {
+    let is_pooled = plan.scoring.unjudged == Unjudged::Estimate || plan.judge().is_some();
+    if is_pooled && plan.elements() > MAX_ESTIMATED_ELEMENTS {
         let problem = format!(
-            "its {} requests are above the limit of {MAX_ESTIMATED_ELEMENTS} for a job whose unjudged hits are estimated",
+            "its {} requests are above the limit of {MAX_ESTIMATED_ELEMENTS} for a job whose unjudged hits are estimated or go to a judge",
             plan.elements()
         );
         return Err(root.error(problem).fix("use fewer queries or values, or add a `search`"));

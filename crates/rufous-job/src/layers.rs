@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rufous_formats::readers::{read_judgements, read_stored_judgements};
 use rufous_metrics::{Conflict, Judgements, JudgementsBuilder};
 use rufous_model::{
-    InputError, JudgementFormat, JudgementKey, JudgementOptions, JudgementSource, Query,
+    InputError, JudgementFormat, JudgementKey, JudgementOptions, JudgementSource, LabelKind, Query,
     content_hash,
 };
 use serde_json::json;
@@ -29,7 +29,8 @@ impl Layer {
         // Later releases may tell formats apart differently; a stored run keeps the one it was read in.
         options.format = Some(read.format);
         let (hash, revision) = (content_hash(&bytes), read.revision);
-        let source = JudgementSource { file, hash, options, base: None, revision };
+        let kinds = read.judgements.kinds();
+        let source = JudgementSource { file, hash, options, base: None, revision, kinds };
         Ok(Self { source, bytes, judgements: read.judgements, warnings: read.warnings })
     }
 
@@ -122,8 +123,8 @@ fn collect(layers: &[Layer], queries: &[Query], naming: JudgementKey) -> Judgeme
     let mut builder = Judgements::builder();
     for layer in layers {
         for (name, query) in layer.named(queries, naming) {
-            for (id, grade) in layer.judgements.judged(query) {
-                builder.add(name, id, grade);
+            for (id, grade, kind) in layer.judgements.labelled(query) {
+                builder.add_of_kind(name, id, grade, kind);
             }
         }
     }
@@ -155,11 +156,18 @@ pub fn write(
 ) -> Result<Layer, InputError> {
     let mut lines = String::new();
     for (query, name) in judgements.queries().enumerate() {
-        // As `3e0`, a grade reads back exactly, and is not taken for a label called `3`.
-        let product =
-            |(id, grade): (&str, f64)| json!({"productId": id, "score": format!("{grade:e}")});
-        let products: Vec<_> = judgements.judged(query).map(product).collect();
-        lines += &format!("{}\n", json!({"query": name, "products": products}));
+        for kind in LabelKind::ALL {
+            // As `3e0`, a grade reads back exactly, and is not taken for a label called `3`.
+            let product = |(id, grade, _)| json!({"productId": id, "score": format!("{grade:e}")});
+            let of_kind = judgements.labelled(query).filter(|(_, _, own)| *own == kind);
+            let products = Vec::from_iter(of_kind.map(product));
+            let line = match kind {
+                _ if products.is_empty() => continue,
+                LabelKind::Person => json!({"query": name, "products": products}),
+                _ => json!({"query": name, "kind": kind, "products": products}),
+            };
+            lines += &format!("{line}\n");
+        }
     }
     let options = JudgementOptions {
         format: Some(JudgementFormat::KolibriJson),

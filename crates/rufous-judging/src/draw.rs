@@ -106,7 +106,7 @@ fn test_gains(queries: &[ContestedQuery]) -> Option<PairedT> {
     paired_t(&gains, &weights).filter(|_| queries.len() > 2)
 }
 
-/// The pairs that a draw picks from: those that move the gain, and that people have not judged.
+/// The pairs that a draw picks from: those that move the gain, and that have no grade.
 pub struct Frame {
     pub contest: Contest,
     pairs: Vec<Pair>,
@@ -125,17 +125,21 @@ impl Frame {
         contest: Contest,
     ) -> Option<Self> {
         let queries = contest.queries(scores);
-        let (mut pairs, mut deviations) = (Vec::new(), Vec::new());
+        let (mut pairs, mut deviations, mut variances) = (Vec::new(), Vec::new(), 0.0);
         for ContestedQuery { query, weight, slopes, .. } in &queries {
             for (document, slope) in slopes.iter().enumerate().filter(|(_, it)| it.abs() > 1e-12) {
                 let pair = Pair { query: *query, document };
-                if !grades.is_judged_by_people(pair) {
-                    let variance = scores.metric.variance_of_estimate(model.expected_grade(pair));
+                if grades.of(pair).is_none() {
+                    variances += scores.metric.variance_of_estimate(model.expected_grade(pair));
                     pairs.push(pair);
-                    deviations.push(weight * slope.abs() * variance.sqrt());
+                    deviations.push(weight * slope.abs());
                 }
             }
         }
+        // Every grade counts as equally unknown. A pair that the model is wrongly sure of would
+        // otherwise have a small chance, and so weigh far too much when it is drawn.
+        let deviation = (variances / pairs.len() as f64).sqrt();
+        deviations.iter_mut().for_each(|it| *it *= deviation);
         Some(Self { contest, pairs, deviations, estimated: test_gains(&queries)? })
     }
 
@@ -185,7 +189,7 @@ impl Frame {
 /// A complete draw.
 pub struct Sample<'a> {
     pub contest: Contest,
-    /// The set's version when it was drawn. People's later labels count only if they were drawn.
+    /// The set's version when it was drawn. Later labels count only if they were drawn.
     pub version: u64,
     pub pairs: &'a [(Pair, f64)],
     /// How much the choice of the setting flattered it. The interval's lower end allows for that.
@@ -202,7 +206,7 @@ impl Sample<'_> {
     fn grades_with(&self, grades: &Grades, is_kept: impl Fn(Pair) -> bool) -> Grades {
         let mut earlier = grades.clone();
         for given in earlier.0.iter_mut().flat_map(|query| &mut query.pooled) {
-            given.by_people.take_if(|(_, since)| *since > self.version);
+            given.grade.take_if(|_| given.since > self.version);
         }
         for (pair, _) in self.pairs.iter().filter(|(pair, _)| is_kept(*pair)) {
             earlier.0[pair.query].pooled[pair.document] = grades.given(*pair);
@@ -226,10 +230,7 @@ impl Sample<'_> {
             let others = self.grades_with(grades, |pair| fold(pair) != own_fold);
             let blind = GradeModel::fit(pool, &others);
             let blind_metric = metric_for(&blind)?;
-            let predict = |pair: Pair| match others.of(pair) {
-                Some(grade) => metric.value_of_grade(grade),
-                None => blind_metric.value_of_estimate(blind.expected_grade(pair)),
-            };
+            let predict = |pair| blind_metric.value_of_estimate(blind.expected_grade(pair));
             for pair in all.pairs().filter(|it| fold(*it) == own_fold && all.of(*it).is_none()) {
                 scores.queries[pair.query].values[pair.document] = predict(pair);
             }

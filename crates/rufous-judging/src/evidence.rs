@@ -5,18 +5,47 @@ use rufous_model::LabelKind;
 use crate::pool::{Pair, PooledQuery};
 use crate::set::JudgedPair;
 
+/// Whose grades count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Opinion {
+    /// People's, or else a model's, or else those of the clicks.
+    Anyones,
+    /// A model's grade, or that of the clicks, is then only a hint at what people would say.
+    Peoples,
+}
+
 /// What one pair has been given.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Given {
-    /// The people's grade, or else the judgement file's, with the set's version that first had it.
-    pub by_people: Option<(f64, u64)>,
-    /// A model's grade, or else that of the clicks.
-    pub by_machine: Option<f64>,
+    pub grade: Option<f64>,
+    /// The set's version that first had the grade. It is 0 for a file's.
+    pub since: u64,
+    pub hint: Option<f64>,
 }
 
 impl Given {
-    pub fn grade(self) -> Option<f64> {
-        self.by_people.map(|(grade, _)| grade).or(self.by_machine)
+    fn of_file(grade: f64, kind: LabelKind, opinion: Opinion) -> Self {
+        match (opinion, kind) {
+            (Opinion::Anyones, _) | (_, LabelKind::Person) => {
+                Self { grade: Some(grade), ..Self::default() }
+            }
+            (Opinion::Peoples, _) => Self { hint: Some(grade), ..Self::default() },
+        }
+    }
+
+    /// Lays what a set has over this, which is a file's.
+    fn under(self, pair: JudgedPair, opinion: Opinion) -> Self {
+        let (grade, since, hint) = match opinion {
+            Opinion::Anyones => (Some(pair.grade().1), pair.first_graded(), None),
+            Opinion::Peoples => {
+                (pair.mean_of(LabelKind::Person), pair.first_by_person(), pair.by_machine())
+            }
+        };
+        Self {
+            grade: grade.or(self.grade),
+            since: since.filter(|_| self.grade.is_none()).unwrap_or(0),
+            hint: hint.or(self.hint),
+        }
     }
 }
 
@@ -33,30 +62,31 @@ impl QueryGrades {
     /// Lays a set's pairs over a file's grades. A negative grade counts as none.
     pub fn new<'a>(
         query: &PooledQuery,
-        file: impl Iterator<Item = (&'a str, f64)>,
+        file: impl Iterator<Item = (&'a str, f64, LabelKind)>,
         set: &[JudgedPair],
+        opinion: Opinion,
     ) -> Self {
-        let mut grades =
-            Self { pooled: vec![Given::default(); query.ids.len()], others: Vec::new() };
-        let mut note = |id: &str, given: Given| match query.document(id) {
-            Some(document) => grades.pooled[document] = given,
-            None => grades.others.extend(given.grade()),
-        };
+        let (mut pooled, mut others) = (vec![Given::default(); query.ids.len()], Vec::new());
         let is_in_set = |id: &str| set.binary_search_by_key(&id, |pair| pair.id()).is_ok();
-        for (id, grade) in file.filter(|(id, grade)| *grade >= 0.0 && !is_in_set(id)) {
-            note(id, Given { by_people: Some((grade, 0)), by_machine: None });
+        for (id, grade, kind) in file.filter(|(_, grade, _)| *grade >= 0.0) {
+            let given = Given::of_file(grade, kind, opinion);
+            match query.document(id) {
+                Some(document) => pooled[document] = given,
+                None => others.extend(given.grade.filter(|_| !is_in_set(id))),
+            }
         }
         for pair in set {
-            let by_people = pair.mean_of(LabelKind::Person).zip(pair.first_by_person());
-            let by_machine = pair.mean_of(LabelKind::Model).or(pair.mean_of(LabelKind::Clicks));
-            note(pair.id(), Given { by_people, by_machine });
+            match query.document(pair.id()) {
+                Some(document) => pooled[document] = pooled[document].under(*pair, opinion),
+                None => others.extend(Given::default().under(*pair, opinion).grade),
+            }
         }
-        grades
+        Self { pooled, others }
     }
 
     /// Lists all of its grades, of pooled documents and of others.
     pub(crate) fn all(&self) -> impl Iterator<Item = f64> {
-        self.pooled.iter().filter_map(|given| given.grade()).chain(self.others.iter().copied())
+        self.pooled.iter().filter_map(|given| given.grade).chain(self.others.iter().copied())
     }
 }
 
@@ -70,11 +100,22 @@ impl Grades {
     }
 
     pub fn of(&self, pair: Pair) -> Option<f64> {
-        self.given(pair).grade()
+        self.given(pair).grade
     }
 
-    pub fn is_judged_by_people(&self, pair: Pair) -> bool {
-        self.given(pair).by_people.is_some()
+    pub fn hint(&self, pair: Pair) -> Option<f64> {
+        self.given(pair).hint
+    }
+
+    /// Returns the hints as if they were the grades, or `None` if there is none.
+    pub(crate) fn hints(&self) -> Option<Self> {
+        let as_grade = |given: &Given| Given { grade: given.hint, ..Given::default() };
+        let of_query = |query: &QueryGrades| QueryGrades {
+            pooled: query.pooled.iter().map(as_grade).collect(),
+            others: Vec::new(),
+        };
+        let has_any = self.pairs().any(|pair| self.hint(pair).is_some());
+        has_any.then(|| Self(self.0.iter().map(of_query).collect()))
     }
 
     /// Lists all pooled pairs, judged or not.

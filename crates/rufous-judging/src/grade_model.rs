@@ -2,6 +2,9 @@
 //!
 //! It is a Bayesian logistic regression of the grade, as a share of the highest, on the document's
 //! features, with an offset for each query. Its priors are on the scale of log odds.
+//!
+//! Where a model or clicks have given hints, the hint is one more feature. The regression then learns
+//! from people's grades how far to trust it.
 
 use rufous_metrics::GradeDistribution;
 use rufous_search::matrix::{Cholesky, Matrix, add_scaled, dot};
@@ -16,6 +19,14 @@ const PRIOR_DEVIATIONS: [f64; PROMINENCE] = [2.0, 2.0, 1.0, 1.0];
 /// How good a kind of setting's favourites may be. Each finer distinction is expected to matter less.
 const COMPONENT_DEVIATION: f64 = 1.0;
 const COMPONENT_DECAY: f64 = 0.8;
+/// A hint takes the place of the last principal component, which matters least.
+const HINT: usize = FEATURES - 1;
+/// Before any label, a hint may as well be worth nothing as be exact.
+const HINT_PRIOR: (f64, f64) = (0.5, 0.5);
+/// No hint is taken to be surer than this share of the highest grade from either end.
+const HINT_MARGIN: f64 = 0.1;
+/// With fewer grades than this, the hints help to say which grades are usual.
+const FEW_GRADES: usize = 30;
 const QUERY_DEVIATION: f64 = 0.6;
 /// That deviation counts as much as this many well-known queries.
 const PRIOR_QUERIES: f64 = 20.0;
@@ -55,27 +66,43 @@ fn logistic(log_odds: f64) -> f64 {
 
 impl GradeModel {
     pub fn fit(pool: &Pool, grades: &Grades) -> Self {
-        let pooled = Vec::from_iter(grades.pairs().filter_map(|pair| grades.of(pair)));
+        let hints = grades.hints().map(|hints| (Self::fit(pool, &hints), hints));
+        let describe = |pair: Pair| {
+            let mut features = widened(&pool.features[pair.query][pair.document]);
+            if let Some((model, hints)) = &hints {
+                let hint = hints.of(pair).unwrap_or_else(|| model.expected_grade(pair));
+                let share =
+                    HINT_MARGIN + (1.0 - 2.0 * HINT_MARGIN) * hint / model.distribution.highest();
+                features[HINT] = (share / (1.0 - share)).ln();
+            }
+            features
+        };
+        let mut pooled = Vec::from_iter(grades.pairs().filter_map(|pair| grades.of(pair)));
+        if pooled.len() < FEW_GRADES {
+            pooled.extend(grades.pairs().filter_map(|pair| grades.hint(pair)));
+        }
         let distribution = GradeDistribution::of_grades(&pooled);
         let highest = distribution.highest();
         let mut examples = vec![Examples::new(); pool.queries.len()];
         for pair in grades.pairs() {
-            let features = widened(&pool.features[pair.query][pair.document]);
-            examples[pair.query].extend(grades.of(pair).map(|grade| (features, grade / highest)));
+            examples[pair.query].extend(grades.of(pair).map(|it| (describe(pair), it / highest)));
         }
-        let mut fit = Fit::new(examples);
+        let prior = if hints.is_some() { prior_with_hints } else { prior };
+        let mut fit = Fit::new(examples, std::array::from_fn(prior));
         let mut precision = fit.step();
         for _ in 1..NEWTON_STEPS {
             if fit.last_step > SETTLED_STEP {
                 precision = fit.step();
             }
         }
-        let of_query = |(features, offset): (&Vec<Features>, &f64)| {
-            let expect = |it| highest * logistic(dot(&widened(it), &fit.coefficients) + offset);
-            features.iter().map(expect).collect()
+        let of_query = |(query, offset): (usize, &f64)| {
+            let log_odds =
+                |document| dot(&describe(Pair { query, document }), &fit.coefficients) + offset;
+            (0..pool.features[query].len()).map(|it| highest * logistic(log_odds(it))).collect()
         };
-        let expected = pool.features.iter().zip(&fit.offsets).map(of_query).collect();
-        let highest_given = grades.0.iter().flat_map(QueryGrades::all).fold(0.0, f64::max);
+        let expected = fit.offsets.iter().enumerate().map(of_query).collect();
+        let highest_given =
+            grades.0.iter().flat_map(QueryGrades::all).chain(pooled).fold(0.0, f64::max);
         Self { distribution, highest_given, expected, precision }
     }
 
@@ -96,6 +123,8 @@ impl GradeModel {
 }
 
 struct Fit {
+    /// The mean and the deviation of each coefficient before any label.
+    priors: [(f64, f64); FEATURES],
     examples: Vec<Examples>,
     /// How much the shares vary, compared with shares that are all 0 or 1.
     dispersion: f64,
@@ -107,7 +136,7 @@ struct Fit {
 }
 
 impl Fit {
-    fn new(examples: Vec<Examples>) -> Self {
+    fn new(examples: Vec<Examples>, priors: [(f64, f64); FEATURES]) -> Self {
         // A 0 and a 1 are added, so that the first few labels cannot make it vanish.
         let shares = examples.iter().flatten().map(|(_, share)| *share).chain([0.0, 1.0]);
         let count = shares.clone().count() as f64;
@@ -115,7 +144,8 @@ impl Fit {
         let variance = shares.map(|share| (share - mean).powi(2)).sum::<f64>() / count;
         Self {
             dispersion: variance / (mean * (1.0 - mean)),
-            coefficients: (0..FEATURES).map(|index| prior(index).0).collect(),
+            coefficients: priors.iter().map(|(mean, _)| *mean).collect(),
+            priors,
             offsets: vec![0.0; examples.len()],
             examples,
             query_variance: QUERY_DEVIATION.powi(2),
@@ -128,8 +158,7 @@ impl Fit {
     fn step(&mut self) -> Cholesky {
         let (mut curvature, mut gradient) =
             (Matrix::zeros(FEATURES, FEATURES), vec![0.0; FEATURES]);
-        for index in 0..FEATURES {
-            let (mean, deviation) = prior(index);
+        for (index, (mean, deviation)) in self.priors.into_iter().enumerate() {
             curvature[index][index] = deviation.powi(-2);
             gradient[index] = (mean - self.coefficients[index]) * deviation.powi(-2);
         }
@@ -191,6 +220,11 @@ fn prior(feature: usize) -> (f64, f64) {
         Some(mean) => (*mean, PRIOR_DEVIATIONS[feature]),
         None => (0.0, COMPONENT_DEVIATION * COMPONENT_DECAY.powi((feature - PROMINENCE) as i32)),
     }
+}
+
+/// The hint already holds what a rank says, so the other features only correct it.
+fn prior_with_hints(feature: usize) -> (f64, f64) {
+    if feature == HINT { HINT_PRIOR } else { (0.0, prior(feature).1) }
 }
 
 /// Adds `factor × v vᵀ` to a matrix's lower half.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rufous_metrics::Judgements;
 use rufous_model::{Diagnostic, LabelKind, Plan, QueryKey, Scale};
-use rufous_store::{Draw, Label, ResultsError, SetLog, SetRecord, Store, StoreError};
+use rufous_store::{Draw, Label, ResultsError, SetLog, SetRecord, Store, StoreError, Unanswered};
 
 /// A set as of some version. Other processes may add to it at any time.
 #[derive(Clone)]
@@ -15,7 +15,8 @@ pub struct JudgementSet {
     labels: Vec<Label>,
     pairs: HashMap<QueryKey, HashMap<String, Standing>>,
     draws: Vec<RecordedDraw>,
-    /// The chance with which each pair was last drawn.
+    unanswered: Vec<Unanswered>,
+    /// The chance with which each pair was last drawn for people.
     chances: HashMap<(QueryKey, String), f64>,
 }
 
@@ -23,7 +24,8 @@ pub struct JudgementSet {
 #[derive(Clone, Default)]
 struct Standing {
     labels: Vec<usize>,
-    /// The version that first had a person's grade for it.
+    /// The version that first had a grade for it, and that which first had a person's.
+    first_graded: Option<u64>,
     first_by_person: Option<u64>,
 }
 
@@ -60,6 +62,16 @@ impl<'a> JudgedPair<'a> {
         self.labels().filter(move |(label, _)| label.kind == kind).map(|(_, grade)| grade)
     }
 
+    pub fn grade_by(self, kind: LabelKind, rater: &str) -> Option<f64> {
+        let is_own = |(label, _): &(&Label, f64)| label.kind == kind && label.is_by(rater);
+        self.labels().find(is_own).map(|(_, grade)| grade)
+    }
+
+    /// Returns the grade that a model has given, or else the clicks.
+    pub fn by_machine(self) -> Option<f64> {
+        self.mean_of(LabelKind::Model).or(self.mean_of(LabelKind::Clicks))
+    }
+
     pub fn mean_of(self, kind: LabelKind) -> Option<f64> {
         let count = self.grades_of(kind).count();
         (count > 0).then(|| self.grades_of(kind).sum::<f64>() / count as f64)
@@ -75,6 +87,10 @@ impl<'a> JudgedPair<'a> {
     pub fn dispute(self) -> f64 {
         let grades = self.grades_of(LabelKind::Person);
         (grades.clone().fold(0.0, f64::max) - grades.fold(f64::INFINITY, f64::min)).max(0.0)
+    }
+
+    pub(crate) fn first_graded(self) -> Option<u64> {
+        self.standing.first_graded
     }
 
     pub(crate) fn first_by_person(self) -> Option<u64> {
@@ -104,6 +120,7 @@ impl JudgementSet {
             labels: Vec::new(),
             pairs: HashMap::default(),
             draws: Vec::new(),
+            unanswered: Vec::new(),
             chances: HashMap::default(),
         };
         for records in set.log.read(version).await? {
@@ -141,11 +158,12 @@ impl JudgementSet {
                 SetRecord::Scale(scale) => self.scale = Some(scale),
                 SetRecord::Label(label) => self.apply_label(label),
                 SetRecord::Draw(draw) => {
-                    for pair in &draw.pairs {
+                    for pair in draw.pairs.iter().filter(|_| draw.judge.is_none()) {
                         self.chances.insert((pair.query.clone(), pair.id.clone()), pair.chance);
                     }
                     self.draws.push(RecordedDraw { version: self.version, draw });
                 }
+                SetRecord::Unanswered(unanswered) => self.unanswered.push(unanswered),
             }
         }
         self.version += 1;
@@ -154,11 +172,12 @@ impl JudgementSet {
     fn apply_label(&mut self, label: Label) {
         let of_query = self.pairs.entry(label.query.clone()).or_default();
         let standing = of_query.entry(label.id.clone()).or_default();
-        let is_replaced = |earlier: &Label| earlier.kind == label.kind && earlier.is_by(&label.by);
-        standing.labels.retain(|index| !is_replaced(&self.labels[*index]));
+        standing.labels.retain(|index| !label.replaces(&self.labels[*index]));
         if label.grade.is_some() {
             standing.labels.push(self.labels.len());
         }
+        let since = standing.first_graded.unwrap_or(self.version + 1);
+        standing.first_graded = (!standing.labels.is_empty()).then_some(since);
         if label.kind == LabelKind::Person {
             let has_person = standing
                 .labels
@@ -192,12 +211,22 @@ impl JudgementSet {
         }
     }
 
+    /// Notes the pairs to which a judge gave no grade.
+    pub async fn add_unanswered(&mut self, pairs: Vec<Unanswered>) -> Result<(), StoreError> {
+        let records = Vec::from_iter(pairs.into_iter().map(SetRecord::Unanswered));
+        while !self.try_append(records.clone()).await? {
+            self.refresh().await?;
+        }
+        Ok(())
+    }
+
     /// Records a draw, unless another has been recorded since the set had `known` of them.
     pub async fn record_draw(&mut self, draw: Draw, known: usize) -> Result<(), StoreError> {
         loop {
             self.refresh().await?;
-            let is_overtaken =
-                self.draws[known..].iter().any(|it| it.draw.question == draw.question);
+            let is_rival =
+                |other: &Draw| other.question == draw.question && other.judge == draw.judge;
+            let is_overtaken = self.draws[known..].iter().any(|it| is_rival(&it.draw));
             if is_overtaken || self.try_append(vec![SetRecord::Draw(draw.clone())]).await? {
                 return Ok(());
             }
@@ -220,11 +249,19 @@ impl JudgementSet {
         self.version
     }
 
-    /// Returns the scale on which a job with this judgement file labels: the job's own, or else the
-    /// one that the set's first label fixed, or that of the file, or 0 to 3.
+    /// Returns the scale on which a job with this judgement file labels.
     pub fn scale_for(&self, plan: &Plan, file: &Judgements) -> Scale {
-        let of_file = || (!file.is_empty()).then(|| Scale::reaching(file.top_grade()));
-        plan.judging.scale.clone().or(self.scale.clone()).or_else(of_file).unwrap_or_default()
+        plan.scale(self.scale.as_ref(), file)
+    }
+
+    pub fn unanswered(&self) -> &[Unanswered] {
+        &self.unanswered
+    }
+
+    /// Returns the hash of the prompt by which a judge has last given a grade.
+    pub fn latest_prompt(&self) -> Option<&str> {
+        let mut given = self.labels.iter().rev().filter(|label| label.grade.is_some());
+        given.find_map(|label| Some(label.asked.as_ref()?.prompt.as_str()))
     }
 
     /// Lists every label that was ever given or taken back, in order.

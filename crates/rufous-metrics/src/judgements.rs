@@ -1,12 +1,13 @@
 //! Grades by query and document id, laid out for lookups that do not allocate.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 
-use crate::QueryDetails;
+use crate::{LabelKind, QueryDetails};
 
 /// The grades of documents, by query. Queries and ids are compared as exact text.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +34,7 @@ struct JudgedQuery {
 struct JudgedDocument {
     id: Range<usize>,
     grade: f64,
+    kind: LabelKind,
 }
 
 const VACANT: u32 = u32::MAX;
@@ -95,6 +97,21 @@ impl Judgements {
     /// Lists a query's ids and grades, in the order they were first added.
     pub fn judged(&self, query: usize) -> impl ExactSizeIterator<Item = (&str, f64)> + Clone {
         self.entries(query).iter().map(|entry| (&self.ids[entry.id.clone()], entry.grade))
+    }
+
+    /// Lists what [`Self::judged`] does, each with who gave it.
+    pub fn labelled(&self, query: usize) -> impl Iterator<Item = (&str, f64, LabelKind)> + Clone {
+        self.entries(query).iter().map(|it| (&self.ids[it.id.clone()], it.grade, it.kind))
+    }
+
+    /// Counts the judgements of each kind. It is empty if all are people's.
+    pub fn kinds(&self) -> BTreeMap<LabelKind, u64> {
+        let entries = || self.queries.iter().flat_map(|query| &query.entries);
+        let mut counts = BTreeMap::new();
+        if entries().any(|entry| entry.kind != LabelKind::Person) {
+            entries().for_each(|entry| *counts.entry(entry.kind).or_default() += 1);
+        }
+        counts
     }
 
     /// Returns the highest grade of any query, or 0 if there is no judgement.
@@ -169,9 +186,14 @@ pub struct Conflict {
 }
 
 impl JudgementsBuilder {
+    /// Adds a person's judgement.
+    pub fn add(&mut self, query: &str, id: &str, grade: f64) -> &mut Self {
+        self.add_of_kind(query, id, grade, LabelKind::Person)
+    }
+
     /// Adds a judgement; of two for one document the later wins.
     /// An empty id or a grade that is not finite judges nothing, and is ignored.
-    pub fn add(&mut self, query: &str, id: &str, grade: f64) -> &mut Self {
+    pub fn add_of_kind(&mut self, query: &str, id: &str, grade: f64, kind: LabelKind) -> &mut Self {
         if id.is_empty() || !grade.is_finite() {
             return self;
         }
@@ -190,9 +212,11 @@ impl JudgementsBuilder {
                 });
             }
         }
-        queries[self.latest_query]
-            .entries
-            .push(JudgedDocument { id: ids.len()..ids.len() + id.len(), grade });
+        queries[self.latest_query].entries.push(JudgedDocument {
+            id: ids.len()..ids.len() + id.len(),
+            grade,
+            kind,
+        });
         ids.push_str(id);
         self
     }
@@ -229,6 +253,7 @@ impl JudgementsBuilder {
                 let id = &ids[entry.id.clone()];
                 let slot = query.slot(id, ids, hasher);
                 if let Some(earlier) = query.entries.get_mut(query.slots[slot] as usize) {
+                    earlier.kind = entry.kind;
                     let dropped = std::mem::replace(&mut earlier.grade, entry.grade);
                     if dropped != entry.grade {
                         report(Conflict {

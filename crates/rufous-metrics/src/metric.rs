@@ -156,6 +156,11 @@ impl Metric {
             || (self.kind == MetricKind::Rbp && self.rel.is_none())
     }
 
+    /// Returns whether it asks only if a hit is relevant, and names no least grade for that.
+    pub fn lacks_threshold(&self) -> bool {
+        self.uses_threshold() && self.rel.is_none()
+    }
+
     pub(crate) fn uses_threshold(&self) -> bool {
         !self.uses_gains()
             && !matches!(self.kind, MetricKind::Err | MetricKind::Judged | MetricKind::Empty)

@@ -12,6 +12,7 @@ impl Plan {
         !self.metrics.is_empty()
             && self.is_grid_consistent()
             && self.sources.iter().all(|service| self.is_service_consistent(service))
+            && self.judge().is_none_or(|judge| !judge.replicas.is_empty())
             && self.are_queries_consistent()
             && self.are_annotations_consistent()
             && match &self.merge {

@@ -4,6 +4,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::template::Template;
 
+/// How connections to a service are secured and signed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Transport {
+    /// PEM certificates to trust besides the system's.
+    pub ca_pem: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_certificate: Option<ClientCertificate>,
+    /// The keys that sign each request for AWS.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aws: Option<AwsLogin<Template>>,
+}
+
+impl Transport {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        let of_aws = self.aws.iter().flat_map(|login| {
+            let keys =
+                [&login.region, &login.service, &login.access_key_id, &login.secret_access_key];
+            keys.into_iter().chain(&login.session_token)
+        });
+        of_aws.chain(self.client_certificate.iter().map(|certificate| &certificate.key))
+    }
+}
+
 /// A certificate that the client presents in the TLS handshake.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ClientCertificate {

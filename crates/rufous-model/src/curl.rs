@@ -59,7 +59,7 @@ fn source_command(plan: &Plan, element: Element, source: usize) -> String {
         ));
     }
     let service = &plan.sources[source];
-    if let Some(certificate) = &service.client_certificate {
+    if let Some(certificate) = &service.transport.client_certificate {
         let key = match &certificate.key_file {
             Some(file) => quote(file),
             None => format!(
@@ -69,7 +69,7 @@ fn source_command(plan: &Plan, element: Element, source: usize) -> String {
         };
         words.push(format!("--cert {} --key {key}", quote(&certificate.file)));
     }
-    if let Some(login) = &service.aws {
+    if let Some(login) = &service.transport.aws {
         let login = login.map(|value| value.fill_secrets(None));
         let scope = quote(&format!("aws:amz:{}:{}", login.region, login.service));
         let keys = quote(&format!("{}:{}", login.access_key_id, login.secret_access_key));

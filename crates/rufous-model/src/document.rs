@@ -80,6 +80,11 @@ pub enum FieldSource {
 }
 
 impl ShownField {
+    /// Returns whether it is the picture or the link, which say nothing by themselves.
+    pub fn is_address(&self) -> bool {
+        is_address(&self.name)
+    }
+
     /// Lists the document's fields that it reads, as far as they can be told.
     pub fn needed_fields(&self) -> Vec<String> {
         match &self.source {

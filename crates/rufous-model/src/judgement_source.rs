@@ -1,12 +1,13 @@
 //! Which file a run's judgements come from, and how it is read.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::kolibri::KolibriLayout;
-use crate::suggest;
+use crate::{LabelKind, suggest};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct JudgementSource {
@@ -20,6 +21,9 @@ pub struct JudgementSource {
     /// The earliest revision of the readers' rules that reads the file as the run did.
     #[serde(default, skip_serializing_if = "is_first_revision")]
     pub revision: u32,
+    /// How many of its judgements each kind gave. It is empty if all are people's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kinds: BTreeMap<LabelKind, u64>,
 }
 
 fn is_first_revision(revision: &u32) -> bool {

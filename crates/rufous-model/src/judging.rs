@@ -6,9 +6,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{JudgementSource, plain_spacing};
+use crate::{Judge, JudgementSource, LabelKind, plain_spacing};
 
-/// What a job says about its judgement set and about when to stop labelling.
+/// What a job says about its judgement set, its judge, and when to stop labelling.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Judging {
@@ -17,6 +17,9 @@ pub struct Judging {
     pub scale: Option<Scale>,
     /// The least gain that matters, if it is not 1% of the baseline's value.
     pub min_gain: Option<f64>,
+    /// The model that grades unjudged hits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<Box<Judge>>,
 }
 
 impl Judging {
@@ -53,32 +56,6 @@ impl Scale {
 
     pub fn holds(&self, grade: f64) -> bool {
         (0.0..=f64::from(self.top)).contains(&grade)
-    }
-}
-
-/// Who gave a label. A later kind outranks an earlier one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LabelKind {
-    Clicks,
-    Model,
-    Person,
-}
-
-impl LabelKind {
-    pub const ALL: [Self; 3] = [Self::Person, Self::Model, Self::Clicks];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Clicks => "clicks",
-            Self::Model => "model",
-            Self::Person => "person",
-        }
-    }
-
-    /// Says whose opinion such labels are, as a verdict does.
-    pub fn judges(self) -> &'static str {
-        if self == Self::Person { "people" } else { self.name() }
     }
 }
 

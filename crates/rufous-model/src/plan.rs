@@ -192,7 +192,8 @@ impl Plan {
     pub fn unjudged_queries_warning(&self) -> Option<String> {
         let unjudged = || self.queries.iter().filter(|query| query.judged_as.is_none());
         let are_needed = self.metrics.iter().any(|metric| metric.formula.needs_judgements());
-        let are_left_out = are_needed && self.has_judgements() && !self.estimates();
+        let are_left_out =
+            are_needed && self.has_judgements() && !self.estimates() && self.judge().is_none();
         let first = &unjudged().next().filter(|_| are_left_out)?.text;
         let (count, total) = (unjudged().count(), self.queries.len());
         Some(format!(

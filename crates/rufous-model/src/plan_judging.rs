@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rufous_metrics::Unjudged;
+use rufous_metrics::{Judgements, Unjudged};
 
 use crate::template::Slot;
-use crate::{Formula, JudgementSource, Plan, QueryKey, Search, Service, Strategy, content_hash};
+use crate::{
+    Formula, Judge, JudgementSource, LabelKind, Plan, QueryKey, Scale, Search, Service, Strategy,
+    content_hash,
+};
 
 const DEPTH_WITHOUT_CUTOFF: usize = 10;
 /// A longer value of a column, such as a vector, enters a query's key as its hash.
@@ -14,6 +17,37 @@ const LONGEST_KEY_VALUE: usize = 200;
 impl Plan {
     pub fn set_name(&self) -> &str {
         self.judging.set.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Returns the scale on which the job labels: its own, or else the one that its set's first label
+    /// has fixed, or that of its judgement file, or 0 to 3, which clicks have too.
+    pub fn scale(&self, of_set: Option<&Scale>, file: &Judgements) -> Scale {
+        let usual = Scale::default();
+        let has_clicks = self.judgement_file().kinds.contains_key(&LabelKind::Clicks);
+        let is_usual = file.is_empty() || (has_clicks && usual.holds(file.top_grade()));
+        let of_file = || if is_usual { usual } else { Scale::reaching(file.top_grade()) };
+        self.judging.scale.as_ref().or(of_set).cloned().unwrap_or_else(of_file)
+    }
+
+    pub fn judge(&self) -> Option<&Judge> {
+        self.judging.judge.as_deref()
+    }
+
+    /// Lists the secrets that searching needs, which are all but those of the judge alone.
+    pub fn search_secrets(&self) -> impl Iterator<Item = &String> {
+        self.secrets.iter().filter(|name| {
+            self.judge().is_none_or(|judge| judge.secret_names().all(|it| it != *name))
+                || self.sources.iter().any(|source| source.needs_secret(name))
+        })
+    }
+
+    /// Returns whose opinion the run's judgements are: the kind that most of the set's come from, or
+    /// most of all. A model or clicks need only one of those majorities. Returns `None` for a file of
+    /// people's judgements alone.
+    pub fn judged_by(&self) -> Option<LabelKind> {
+        let of_set = self.applied_set.as_ref().and_then(|set| set.judged_by);
+        let of_all = self.judgements.kinds.iter().max_by_key(|(_, count)| **count).map(|it| *it.0);
+        of_set.filter(|kind| *kind != LabelKind::Person).or(of_all).or(of_set)
     }
 
     /// Returns the job's own judgement file, without the set.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::response::ResponseSpec;
 use crate::template::{Slot, Template};
-use crate::{AwsLogin, Body, ClientCertificate, RequestTemplate};
+use crate::{Body, RequestTemplate, Transport};
 
 /// A search service: where it is, what to send it, and how to read its responses.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,13 +21,8 @@ pub struct Service {
     pub target_axes: Vec<usize>,
     pub request: RequestTemplate,
     pub response: ResponseFormat,
-    /// PEM certificates to trust besides the system's.
-    pub ca_pem: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub client_certificate: Option<ClientCertificate>,
-    /// The keys that sign each request for AWS.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub aws: Option<AwsLogin<Template>>,
+    #[serde(flatten)]
+    pub transport: Transport,
     /// A timeout that overrides the job's element timeout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
@@ -69,6 +64,11 @@ impl Replica {
     pub fn base(&self) -> String {
         format!("{}{}", self.origin, self.prefix)
     }
+
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        let login = self.basic_auth.iter().flat_map(|(user, password)| [user, password]);
+        login.chain(&self.hidden_address)
+    }
 }
 
 impl Service {
@@ -90,6 +90,13 @@ impl Service {
     /// Whether its requests hold this variable.
     pub(crate) fn holds_variable(&self, name: &str) -> bool {
         self.slots().any(|slot| matches!(slot, Slot::Secret(own) if own == name))
+    }
+
+    /// Whether its requests, its addresses or its logins need this secret.
+    pub(crate) fn needs_secret(&self, name: &str) -> bool {
+        let replicas = self.targets.iter().flat_map(|target| &target.replicas);
+        let templates = replicas.flat_map(Replica::templates).chain(self.transport.templates());
+        self.holds_variable(name) || templates.flat_map(Template::secret_names).any(|it| it == name)
     }
 
     /// Whether its requests differ from query to query.

@@ -140,7 +140,8 @@ impl Results {
             return Ok(listed(draw));
         }
         let assessment = assess(&study, &set, 0).await?;
-        let draw = study.draw(&assessment, options.top, options.seed.unwrap_or_else(random_seed))?;
+        let draw =
+            study.draw(&assessment, options.top, options.seed.unwrap_or_else(random_seed))?;
         let complete = Listed { draw: Some((draw.setting, 0)), ..Listed::default() };
         set.record_draw(draw, set.draws().len()).await?;
         Ok(study.open_draw(&study.evidence(&set)).map_or(complete, listed))

@@ -9,6 +9,7 @@ use rufous_model::{Diagnostic, Document, Element, Row, Strategy, curl_command, m
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::judge::CheckedJudge;
 use crate::{Job, RowScorer};
 
 const REQUESTS_SHOWN: usize = 3;
@@ -40,6 +41,8 @@ pub struct Checked {
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<Probe>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<CheckedJudge>,
 }
 
 #[derive(Serialize)]
@@ -114,13 +117,13 @@ impl Checked {
             first_requests: Vec::from_iter(first_requests.take(REQUESTS_SHOWN)),
             warnings: job.warnings.clone(),
             probe: None,
+            judge: CheckedJudge::of(job),
         }
     }
-}
 
-impl Probe {
-    /// Sends the search for the first judged query under the baseline. An error is the job's fault, not the service's.
-    pub async fn send(job: &Job, outbound: &Outbound) -> Result<Self, Diagnostic> {
+    /// Sends the search for the first judged query under the baseline, and asks the judge about its
+    /// first hit. An error is the job's fault, not a service's.
+    pub async fn probe(&mut self, job: &Job, outbound: &Outbound) -> Result<(), Diagnostic> {
         let plan = &job.plan;
         let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
         let element = Element { query: query as u32, setting: plan.grid.baseline().unwrap_or(0) };
@@ -132,38 +135,64 @@ impl Probe {
         let ask = async |source| (source, sender.search(element, source, Some(time_limit)).await);
         let answers = join_all(plan.sources_of(element).map(ask)).await;
         let row = scorer.row_of_all(element, &answers, &mut Default::default());
+        let hits = hit_documents(job, &row, sender.take_documents());
+        drop(sender);
         let outcome = match row.failures().next() {
-            None => Outcome::Answered(answer(job, &row, sender.take_documents())),
+            None => Outcome::Answered(answer(job, &row, &hits)),
             Some(failure) => Outcome::Failed {
                 error: format!("the probe failed with {}: {}", failure.kind, failure.detail),
             },
         };
-        Ok(Self { request: curl_command(plan, element), outcome })
+        self.probe = Some(Probe { request: curl_command(plan, element), outcome });
+        match &mut self.judge {
+            Some(judge) => judge.probe(job, query, &hits, outbound).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Returns why the probe has failed, if it has.
+    pub fn probe_error(&self) -> Option<&str> {
+        match &self.probe.as_ref()?.outcome {
+            Outcome::Failed { error } => Some(error),
+            Outcome::Answered(_) => self.judge.as_ref()?.probe.as_ref()?.error.as_deref(),
+        }
     }
 }
 
-fn answer(job: &Job, row: &Row, returned: Vec<(String, Document)>) -> ProbeAnswer {
+/// Lists a row's hits, each with what the job's file and the response have of its document.
+fn hit_documents(
+    job: &Job,
+    row: &Row,
+    returned: Vec<(String, Document)>,
+) -> Vec<(String, Document)> {
+    let ids = result_row(&job.plan, row).ids.unwrap_or_default();
+    let mut documents: HashMap<&str, Document> =
+        ids.iter().map(|id| (&**id, Document::default())).collect();
+    for (id, Document(values)) in job.documents.iter().chain(&returned) {
+        if let Some(document) = documents.get_mut(&**id) {
+            document.0.extend(values.clone());
+        }
+    }
+    ids.iter().map(|id| (id.clone(), documents[&**id].clone())).collect()
+}
+
+fn answer(job: &Job, row: &Row, hits: &[(String, Document)]) -> ProbeAnswer {
     let millis = row.latency.map_or(0.0, |latency| f64::from(latency.micros) / 1000.0);
     let (plan, element, row) = (&job.plan, row.element, result_row(&job.plan, row));
     let judged = plan.queries[element.query as usize].judged_as.as_ref();
     let judged = judged.and_then(|name| job.judgements.query(name));
-    let mut documents: HashMap<String, Document> = HashMap::new();
-    let is_hit = |(id, _): &&(String, Document)| row.ids.iter().flatten().any(|hit| hit == id);
-    for (id, Document(values)) in job.documents.iter().chain(&returned).filter(is_hit).cloned() {
-        documents.entry(id).or_default().0.extend(values);
-    }
     let mut missing_fields = plan.shown_names();
-    missing_fields.retain(|name| documents.values().all(|document| document.get(name).is_none()));
-    let hit = |id: String| ProbeHit {
-        title: documents.get(&id).and_then(|document| document.title(&plan.show)),
-        grade: judged.and_then(|query| job.judgements.given_grade(query, &id)),
-        id,
+    missing_fields.retain(|name| hits.iter().all(|(_, document)| document.get(name).is_none()));
+    let hit = |(id, document): &(String, Document)| ProbeHit {
+        title: document.title(&plan.show),
+        grade: judged.and_then(|query| job.judgements.given_grade(query, id)),
+        id: id.clone(),
     };
     ProbeAnswer {
         missing_fields,
         query: row.query,
         millis,
-        hits: row.ids.into_iter().flatten().map(hit).collect(),
+        hits: hits.iter().map(hit).collect(),
         metrics: row.metrics,
         judged_ids: judged
             .iter()

@@ -1,15 +1,18 @@
 //! The last step of a run with partial labels: it estimates the unjudged hits, and assesses the labels.
 //!
-//! An estimate rests on how all settings rank a hit, so it has to wait for the last ranking.
+//! An estimate rests on how all settings rank a hit, so it has to wait for the last ranking. So do the
+//! scores under a judge's grades, which come after the rankings that they are for.
 
 use std::sync::Arc;
 
 use rufous_analysis::labelling::Study;
 use rufous_analysis::{in_background, stored_judgements};
 use rufous_judging::{Estimates, JudgementSet};
-use rufous_metrics::{Judgements, Score};
+use rufous_metrics::{Judgements, Score, Scratch};
 use rufous_model::{Fetched, Plan, Row, SourceRow, content_hash};
 use rufous_store::{Assessed, Commit, Detail, PartRef, Record, ResultsError, Run, Tally};
+
+use crate::{CustomMetrics, RowScorer};
 
 /// Marks the name of a part whose scores hold estimates.
 const ESTIMATED: &str = "-estimated-";
@@ -22,52 +25,72 @@ pub(crate) struct Estimation {
     pub replaced: Vec<PartRef>,
 }
 
-/// Writes the run's parts again with estimated scores, if it estimates, and measures its draws.
-pub(crate) async fn estimate(run: &Run) -> Result<Estimation, ResultsError> {
+/// Writes the run's parts again with the scores under its final judgements and estimates, where those
+/// differ, and measures its draws.
+pub(crate) async fn estimate(
+    run: &Run,
+    custom_metrics: &CustomMetrics,
+) -> Result<Estimation, ResultsError> {
     let (plan, mut estimation) = (&run.plan, Estimation::default());
     if run.history.assessed.is_some() || !(plan.estimates() || plan.applied_set.is_some()) {
         return Ok(estimation);
     }
     let set = JudgementSet::as_applied(&run.store, plan).await?;
-    if !plan.estimates() && set.draws().is_empty() {
+    let has_new_grades = run.history.judged.is_some();
+    if !plan.estimates() && set.draws().is_empty() && !has_new_grades {
         return Ok(estimation);
     }
     let study = Study::read(run).await?;
     let assess = move || {
         let evidence = study.evidence(&set);
+        let estimates = study.estimates(&evidence);
         // A first metric that takes no estimates has no assessment.
-        (study.estimates(&evidence), study.assess(&evidence, 0).ok())
+        let assessment = study.assess(&evidence, 0).ok();
+        let (labelling, confirmation) =
+            assessment.map(|it| (it.labelling, it.confirmation)).unzip();
+        let assessed = Assessed {
+            unjudged_pairs: estimates.unjudged(),
+            labelling: labelling.map(Into::into),
+            confirmation: confirmation.flatten().map(|(setting, it)| (setting, it.into())),
+            machine_pairs: evidence.machine_pairs(),
+            agreement: evidence.agreement().map(Into::into),
+        };
+        (estimates, assessed)
     };
-    let (estimates, assessment) = in_background(assess).await;
-    if plan.estimates() {
+    let (estimates, assessed) = in_background(assess).await;
+    if plan.estimates() || has_new_grades {
         let judgements = stored_judgements(run).await?;
+        let scorer = has_new_grades
+            .then(|| RowScorer::new(plan.clone(), judgements.clone(), custom_metrics));
+        let scorer = scorer.transpose()?;
+        let update = |row: &mut Row, scratch: &mut Scratch| {
+            if let Some(scorer) = &scorer {
+                *row = scorer.rescored(row, scratch);
+            }
+            let is_estimated = plan.estimates() && estimate_row(plan, row, &estimates, &judgements);
+            is_estimated || has_new_grades
+        };
         for commit in &run.history.commits {
-            if let Some(estimated) = estimate_part(run, commit, &estimates, &judgements).await? {
+            if let Some(estimated) = update_part(run, commit, &update).await? {
                 estimation.records.push(Record::Estimated(estimated));
                 estimation.replaced.push(commit.part.clone());
             }
         }
     }
-    let (labelling, confirmation) = assessment.map(|it| (it.labelling, it.confirmation)).unzip();
-    estimation.records.push(Record::Assessed(Box::new(Assessed {
-        unjudged_pairs: estimates.unjudged(),
-        labelling: labelling.map(Into::into),
-        confirmation: confirmation.flatten().map(|(setting, it)| (setting, it.into())),
-    })));
+    estimation.records.push(Record::Assessed(Box::new(assessed)));
     Ok(estimation)
 }
 
-/// Writes a part again under a new name. Returns `None` if no score of it changes.
-async fn estimate_part(
+/// Writes a part again under a new name. Returns `None` if `update` says of no row that it has changed.
+async fn update_part(
     run: &Run,
     commit: &Commit,
-    estimates: &Estimates,
-    judgements: &Judgements,
+    update: &(dyn Fn(&mut Row, &mut Scratch) -> bool + Sync),
 ) -> Result<Option<Commit>, ResultsError> {
     let mut rows = run.read_part(&commit.part, Detail::Rankings).await?;
-    let mut has_changed = false;
+    let (mut has_changed, mut scratch) = (false, Scratch::default());
     for row in &mut rows {
-        has_changed |= estimate_row(&run.plan, row, estimates, judgements);
+        has_changed |= update(row, &mut scratch);
     }
     if !has_changed {
         return Ok(None);

@@ -39,12 +39,12 @@ impl Judged {
         let (mut merged, mut kinds) = (Judgements::builder(), LabelKind::ALL.map(|kind| (0, kind)));
         for (query, key) in plan.queries.iter().zip(plan.query_keys()) {
             let link = query.judged_as.as_ref().and_then(|name| self.judgements.query(name));
-            for (id, grade) in link.into_iter().flat_map(|link| self.judgements.judged(link)) {
-                merged.add(&query.id, id, grade);
+            for (id, grade, kind) in link.into_iter().flat_map(|it| self.judgements.labelled(it)) {
+                merged.add_of_kind(&query.id, id, grade, kind);
             }
             for pair in set.pairs_of(&key) {
                 let (kind, grade) = pair.grade();
-                merged.add(&query.id, pair.id(), grade);
+                merged.add_of_kind(&query.id, pair.id(), grade, kind);
                 kinds.iter_mut().for_each(|(count, own)| *count += u64::from(*own == kind));
             }
         }

@@ -8,6 +8,7 @@ mod fan_out;
 mod identical_ids;
 mod inert_axes;
 mod job;
+pub mod judge;
 mod judged;
 mod merging;
 mod preflight;

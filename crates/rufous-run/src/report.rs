@@ -10,6 +10,8 @@ use rufous_model::{Audience, Diagnostic, can_name_folder};
 use rufous_store::{FailureCount, Run, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::judge::JudgeUsage;
+
 /// One run of one job: `<jobName>@<run>`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -88,6 +90,9 @@ pub struct JobReport {
     /// The failed elements, by reason. While the job runs, it may count some that succeeded on a
     /// retry.
     pub failures: BTreeMap<String, FailureCount>,
+    /// What the run has asked of its judge, if the job has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<JudgeUsage>,
     /// What the user should look at.
     pub warnings: Vec<String>,
     /// The metrics as they were computed.

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use rufous_analysis::stored_judgements;
 use rufous_metrics::Judgements;
 use rufous_model::{Audience, Diagnostic, Element, Plan, Row};
-use rufous_store::{Detail, ResultsError, Round, RoundKind, Run, Work};
+use rufous_store::{Detail, JudgeTurn, ResultsError, Round, RoundKind, Run, Work};
 
 use crate::identical_ids::identical_ids_hint;
+use crate::judge::due_turn;
 use crate::preflight::{
     CONTACT_ELEMENTS, check_answers, check_axes, check_hits, check_sources, sample,
 };
 use crate::preflight_lists::check_lists;
-use crate::{Observed, search_rounds};
+use crate::search_rounds::{self, Observed, Step};
 
 /// What a run does next.
 pub enum Next {
@@ -21,6 +22,8 @@ pub enum Next {
         round: Round,
         warnings: Vec<String>,
     },
+    /// The job's judge has a turn.
+    Judge(JudgeTurn),
     /// The first requests show that the job is pointless, for this reason.
     Stop(Diagnostic),
     Finish,
@@ -71,14 +74,20 @@ pub async fn next_round(
                 return Ok(round(plan, kind, work));
             }
             let next = match &plan.search {
-                Some(search) => search_rounds::next_round(run, search, observed).await?,
+                Some(search) => match search_rounds::next_step(run, search, observed).await? {
+                    Step::Round(round) => Some(round),
+                    Step::Judge(turn) => return Ok(Next::Judge(turn)),
+                    Step::End => None,
+                },
                 None if kind == RoundKind::Main && plan.limits.retries > 0 => {
                     retry_round(run, RetryScope::Transient).await?
                 }
                 None => None,
             };
-            let next = next.or_else(|| drift_round(run));
-            Ok(next.map_or(Next::Finish, |next| round(plan, next.kind, next.work)))
+            Ok(match next.or_else(|| drift_round(run)) {
+                Some(next) => round(plan, next.kind, next.work),
+                None => due_turn(run, JudgeTurn::Last).map_or(Next::Finish, Next::Judge),
+            })
         }
     }
 }
@@ -116,6 +125,9 @@ async fn after_sample_round(
         Err(reason) => vec![reason.to_string()],
         Ok(warning) => Vec::from_iter(warning),
     };
+    if let Some(turn) = due_turn(run, JudgeTurn::Preflight) {
+        return Ok(Next::Judge(turn));
+    }
     warnings.extend(check_sources(plan, &rows, &judgements));
     warnings.extend(check_lists(plan, &rows));
     warnings.extend(check_axes(plan, &rows));

@@ -6,6 +6,8 @@ use rufous_client::{Halt, LONGEST_LASTING_OUTAGE};
 use rufous_model::Diagnostic;
 use rufous_store::{ResultsError, Status, StoreError};
 
+use crate::judge::JudgeError;
+
 /// How a run ends.
 #[derive(Debug, Clone)]
 pub enum RunEnd {
@@ -58,6 +60,13 @@ impl RunEnd {
         let waited = humantime::format_duration(LONGEST_LASTING_OUTAGE);
         let problem = format!("{address} went bad, and did not recover within {waited}: {why}");
         Self::until_mended(problem, "mend the service or its index")
+    }
+
+    pub fn of_judge(error: JudgeError) -> Self {
+        match error {
+            JudgeError::Halted { problem, remedy } => Self::until_mended(problem, remedy),
+            JudgeError::Results(error) => Self::of_error(error),
+        }
     }
 
     pub fn of_error(error: ResultsError) -> Self {

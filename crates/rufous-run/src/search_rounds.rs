@@ -6,9 +6,10 @@ use rufous_analysis::labelling::Study;
 use rufous_analysis::table::ScoreTable;
 use rufous_analysis::{ObservedScores, leaders};
 use rufous_model::{Element, Search};
-use rufous_store::{Detail, ResultsError, Round, RoundKind, Run, Work};
+use rufous_store::{Detail, JudgeTurn, ResultsError, Round, RoundKind, Run, Work};
 
 use crate::inert_axes::next_training_elements;
+use crate::judge::{due_turn, steering_turn};
 
 /// Caches the scores read from a run's parts so far, so that each round reads only the new parts.
 #[derive(Default)]
@@ -39,23 +40,34 @@ impl Observed {
     }
 }
 
-/// Plans a search's next round. Returns `None` once the search is over.
-pub(crate) async fn next_round(
+/// What a search does next.
+pub(crate) enum Step {
+    Round(Round),
+    Judge(JudgeTurn),
+    End,
+}
+
+pub(crate) async fn next_step(
     run: &Run,
     search: &Search,
     observed: &mut Observed,
-) -> Result<Option<Round>, ResultsError> {
-    let round = |kind, elements| Ok(Some(Round { kind, work: Work::List(elements) }));
+) -> Result<Step, ResultsError> {
+    let round = |kind, elements| Ok(Step::Round(Round { kind, work: Work::List(elements) }));
     observed.read_new_parts(run).await?;
     // Transient failures are retried before the strategy sees their scores.
     if !observed.to_retry.is_empty() {
         return round(RoundKind::Retry, observed.to_retry.iter().copied().collect());
     }
     if run.history.has_round(RoundKind::HoldOut) {
-        return Ok(None);
+        return Ok(Step::End);
+    }
+    if let Some(turn) = steering_turn(run, search) {
+        return Ok(Step::Judge(turn));
     }
 
-    let is_estimated = run.plan.estimates_for(0);
+    // The stored scores have neither estimates, nor the grades that a judge has given since.
+    let is_estimated =
+        run.plan.estimates_for(0) || (run.plan.judge().is_some() && run.plan.has_judgements());
     let table = match is_estimated {
         true => Study::estimated_table(run).await?,
         false => observed.scores.table(&run.plan),
@@ -70,6 +82,9 @@ pub(crate) async fn next_round(
         return round(RoundKind::Main, chosen);
     }
 
+    if let Some(turn) = due_turn(run, JudgeTurn::Finalists) {
+        return Ok(Step::Judge(turn));
+    }
     let mut finalists = match is_estimated {
         true => table.ranking().into_iter().take(1).collect(),
         false => leaders(run, 0, 1).await?,

@@ -4,7 +4,7 @@ use rufous_store::{Ending, Journal, Record, ResultsError, Reuse, Run, Status, St
 
 use crate::estimating::{Estimation, estimate};
 use crate::totals::add_totals;
-use crate::{JobReport, RunEnd};
+use crate::{CustomMetrics, JobReport, RunEnd};
 
 /// Owns a run's journal, and keeps the run's history in step with what has been written.
 pub struct RunWriter {
@@ -12,12 +12,18 @@ pub struct RunWriter {
     /// Absent before the run is taken over, after a write has failed, and after the ending.
     journal: Option<Journal>,
     pending: Vec<Record>,
+    custom_metrics: CustomMetrics,
 }
 
 impl RunWriter {
     /// Makes a writer that writes nothing until it has taken the run over.
     pub fn new(run: Run) -> Self {
-        Self { run, journal: None, pending: Vec::new() }
+        Self { run, journal: None, pending: Vec::new(), custom_metrics: CustomMetrics::new() }
+    }
+
+    /// Lets it compute these metrics again, once a judge has added grades.
+    pub fn with_custom_metrics(self, custom_metrics: CustomMetrics) -> Self {
+        Self { custom_metrics, ..self }
     }
 
     pub fn run(&self) -> &Run {
@@ -55,6 +61,7 @@ impl RunWriter {
         for record in records {
             self.run.history.apply(record);
         }
+        self.run.follow_judge();
         self.journal = Some(journal);
         Ok(true)
     }
@@ -83,7 +90,7 @@ impl RunWriter {
 
     /// Journals the estimated scores of a run with partial labels, in place of the plain ones.
     async fn add_estimates(&mut self, usage: Usage) -> Result<(), ResultsError> {
-        let Estimation { records, replaced } = estimate(&self.run).await?;
+        let Estimation { records, replaced } = estimate(&self.run, &self.custom_metrics).await?;
         self.pending.extend(records);
         if self.flush(usage).await? {
             for part in replaced {

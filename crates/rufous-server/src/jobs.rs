@@ -9,7 +9,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use rufous_actors::NodeReport;
 use rufous_actors::messages::{Cancel, ListJobs, ListNodes, ShowJob};
-use rufous_run::check::{Checked, Probe};
+use rufous_run::check::Checked;
 use rufous_run::{Job, JobId, JobReport};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -96,12 +96,13 @@ async fn check(State(server): State<Arc<Server>>, request: Request) -> JsonResul
         drop(admission);
         let plan = Arc::make_mut(&mut job.plan);
         let of_sources = plan.sources.iter_mut().filter_map(|source| source.timeout.as_mut());
-        for timeout in of_sources.chain([&mut plan.limits.element_timeout]) {
+        let of_judge = plan.judging.judge.iter_mut().map(|it| &mut it.limits.element_timeout);
+        for timeout in of_sources.chain(of_judge).chain([&mut plan.limits.element_timeout]) {
             *timeout = LONGEST_PROBE.min(*timeout);
         }
         let refused = |problem| ApiError::diagnosed(StatusCode::BAD_REQUEST, &problem);
         let outbound = server.node.outbound();
-        checked.probe = Some(Probe::send(&job, outbound).await.map_err(refused)?);
+        checked.probe(&job, outbound).await.map_err(refused)?;
         checked.warnings.extend(rufous_fresh::probe_version(&job, outbound).await);
     }
     Ok(Json(checked))

@@ -114,7 +114,8 @@ pub(crate) fn check_job_origins(
 ) -> Result<(), InputError> {
     let Err(forbidden) = policy.check_origins(plan) else { return Ok(()) };
     let field = if !plan.origins().contains(&forbidden.0) {
-        "freshness"
+        let is_judge = plan.judge().is_some_and(|judge| judge.origins().contains(&forbidden.0));
+        if is_judge { "judge.url" } else { "freshness" }
     } else if !options.connections.is_empty() {
         "connections"
     } else if plan.merge.is_some() {

@@ -8,7 +8,8 @@ use rufous_model::Element;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Assessed, Commit, Ending, Record, Refreshed, Reuse, Round, RoundKind, Store, StoreError, Usage,
+    Assessed, Commit, Ending, JudgeTurn, Judged, Record, Refreshed, Reuse, Round, RoundKind, Store,
+    StoreError, Usage,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +40,8 @@ pub struct History {
     pub warnings: Vec<String>,
     /// Whether some of the rankings may come from another state of the index than others.
     pub may_mix_indexes: bool,
+    /// The judge's latest turn. The last one is due again whenever rows have been committed since.
+    pub judged: Option<Judged>,
     /// Absent for a run that needs none, and whenever rows have been committed since.
     pub assessed: Option<Assessed>,
     /// Absent while the run is going on, and after a crash.
@@ -62,6 +65,7 @@ impl History {
             Record::Commit(commit) => self.add_commit(commit),
             Record::Lost(name) => self.drop_part(&name),
             Record::IndexChanged => self.may_mix_indexes = true,
+            Record::Judged(judged) => (self.judged, self.assessed) = (Some(*judged), None),
             Record::Estimated(commit) => self.replace_commit(commit),
             Record::Assessed(assessed) => self.assessed = Some(*assessed),
             Record::Warning(warning) => self.warnings.push(warning),
@@ -74,6 +78,9 @@ impl History {
 
     fn add_commit(&mut self, commit: Commit) {
         self.assessed = None;
+        if let Some(judged) = &mut self.judged {
+            judged.turn = judged.turn.min(JudgeTurn::Finalists);
+        }
         self.lost.remove(&(commit.round, commit.batch));
         let place = self.commits.partition_point(|other| other.round <= commit.round);
         self.commits.insert(place, commit);

@@ -38,6 +38,7 @@ impl Journal {
             let entry = if is_ours { entry } else { run.store.get_json(&key).await? };
             run.history.apply_entry(entry, &run.store, &folder)?;
             if is_ours {
+                run.follow_judge();
                 return Ok(Self { run: run.without_history(), epoch, writer, next: next + 1 });
             }
         }

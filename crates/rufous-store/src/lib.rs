@@ -47,11 +47,13 @@ pub use pipelines::{
 };
 pub use prune::{Pruning, Retention};
 pub use rater_links::{RaterLink, RaterLinks};
-pub use records::{Assessed, Commit, Ending, Record, Refreshed, Reuse, Round, RoundKind};
+pub use records::{
+    Assessed, Commit, Ending, JudgeTurn, Judged, Record, Refreshed, Reuse, Round, RoundKind,
+};
 pub use run::Run;
 pub use scan::Scan;
 pub use set_log::SetLog;
-pub use set_records::{Draw, DrawnPair, Label, SetRecord};
+pub use set_records::{Asked, Cost, Draw, DrawnPair, Label, SetRecord, Unanswered};
 pub use status::Status;
 pub use store::Store;
 pub use tally::{FailureCount, MetricTally, Tally};

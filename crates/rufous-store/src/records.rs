@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rufous_model::Element;
+use rufous_model::{AppliedSet, Element, JudgementSource};
 use serde::{Deserialize, Serialize};
 
 use crate::status::StoredStatus;
-use crate::summary::{StoredConfirmation, StoredLabelling};
+use crate::summary::{StoredAgreement, StoredConfirmation, StoredJudgeUsage, StoredLabelling};
 use crate::{PartRef, Status, Tally, Work};
 
 /// One event in a run's journal.
@@ -27,6 +27,8 @@ pub enum Record {
     Lost(String),
     /// The index is known or likely to have changed while the run was going on.
     IndexChanged,
+    /// The job's judge has had a turn.
+    Judged(Box<Judged>),
     /// The same rows with estimated scores, in place of the part of the same round and batch.
     Estimated(Commit),
     /// What the labels show of all rows committed so far.
@@ -123,4 +125,37 @@ pub struct Assessed {
     pub labelling: Option<StoredLabelling>,
     /// The setting that the latest complete draw was about, and its gain.
     pub confirmation: Option<(u64, StoredConfirmation)>,
+    /// How many of the pooled pairs have only a model's grade, or that of clicks.
+    #[serde(default)]
+    pub machine_pairs: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<StoredAgreement>,
+}
+
+/// The moments at which a run asks its judge, in their order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum JudgeTurn {
+    /// After the preflight. One grade shows that the judge works.
+    Preflight,
+    /// Once a search has spent this many tenths of its budget.
+    Steering(u64),
+    /// Before a search picks the setting for its hold-out.
+    Finalists,
+    /// After the last round.
+    Last,
+}
+
+/// The end of a judge's turn. From here on, the run has the set as it then stood.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Judged {
+    pub turn: JudgeTurn,
+    /// What the run has asked of the judge in all its turns.
+    pub usage: StoredJudgeUsage,
+    /// These two stand in for those of the stored plan.
+    pub judgements: JudgementSource,
+    pub applied_set: Option<AppliedSet>,
+    /// The queries that have judgements, in order.
+    pub judged_queries: Vec<u32>,
 }

@@ -141,7 +141,25 @@ impl Run {
     /// Reads the journal as it stands now.
     pub async fn reload_history(&mut self) -> Result<(), StoreError> {
         self.history = History::read(&self.store, &self.journal_folder()).await?;
+        self.follow_judge();
         Ok(())
+    }
+
+    /// Gives the plan the judgements of the judge's latest turn, since `plan.json` never changes.
+    pub fn follow_judge(&mut self) {
+        let judged = self.history.judged.as_ref();
+        let Some(judged) = judged.filter(|it| it.applied_set != self.plan.applied_set) else {
+            return;
+        };
+        let plan = Arc::make_mut(&mut self.plan);
+        plan.judgements.clone_from(&judged.judgements);
+        plan.applied_set.clone_from(&judged.applied_set);
+        if plan.applied_set.as_ref().is_some_and(|set| set.judged_by.is_some()) {
+            for (index, query) in (0..).zip(&mut plan.queries) {
+                let is_judged = judged.judged_queries.binary_search(&index).is_ok();
+                query.judged_as = is_judged.then(|| query.id.clone());
+            }
+        }
     }
 
     pub fn without_history(&self) -> Self {

@@ -31,6 +31,13 @@ pub struct FailureCount {
     pub example: String,
 }
 
+impl FailureCount {
+    #[doc(hidden)]
+    pub fn new(count: u64, example: String) -> Self {
+        Self { count, example }
+    }
+}
+
 /// One metric's statistics. The mean, min and max are 0 while the count is 0.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct MetricTally {

@@ -27,13 +27,14 @@
 
 pub use rufous_actors::{Error, Node, NodeBuilder, NodeReport, WorkerNode, messages};
 pub use rufous_analysis::{
-    AxisEffect, ByConcept, ChangedQuery, ConceptGain, ConceptStanding, Confirmation,
+    Agreement, AxisEffect, ByConcept, ChangedQuery, ConceptGain, ConceptStanding, Confirmation,
     ConnectionLatency, Gain, Labelling, LabellingStatus, Leaderboard, Percentiles, SearchSummary,
     SettingChange, SettingLatency, SourceStanding, Standing, Timings, Verdict, WithoutJudgements,
 };
 pub use rufous_client::{BoxError, SourceCall, SourceHit};
 pub use rufous_formats::export::{ResultRow, SourceResult};
 pub use rufous_model::{Diagnostic, InputError};
+pub use rufous_run::judge::JudgeUsage;
 pub use rufous_run::{CustomMetric, Hits, Job, JobId, JobReport, MetricReport};
 pub use rufous_store::{FailureCount, Status, StoreError};
 

@@ -1,7 +1,8 @@
-//! Writes results to stdout.
+//! Writes results to stdout, and warnings to stderr.
 
 use std::io::{self, Write};
 
+use rufous_report::words::printable_lines;
 use rufous_report::{View, render};
 use serde::Serialize;
 
@@ -14,6 +15,12 @@ pub fn print_text(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())?;
     out.flush()
+}
+
+pub fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
+    for warning in warnings {
+        eprintln!("warning: {}", printable_lines(warning));
+    }
 }
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressStyle;
 use rufous::JobReport;
+use rufous_report::views;
 use rufous_report::words::grouped;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
@@ -44,13 +45,16 @@ impl ProgressBar {
         self.bar.set_length(report.elements);
         self.bar.set_position(done);
         let mut line = format!("{} of {}", grouped(done), grouped(report.elements));
-        if done > 0 && report.seconds > 0.0 {
+        if (1..report.elements).contains(&done) && report.seconds > 0.0 {
             let left = report.elements.saturating_sub(done) as f64 * report.seconds / done as f64;
             let (rate, left) =
                 (report.requests as f64 / report.seconds, Duration::from_secs(left.ceil() as u64));
             line += &format!(", {rate:.0} requests/s, {} left", humantime::format_duration(left));
         }
         line += &format!(", {} failed", grouped(report.failed));
+        if let Some(usage) = &report.judge {
+            line += &format!("; {}", views::judges::progress(usage));
+        }
         if self.bar.is_hidden() && self.line_at.elapsed() >= LINE_EVERY {
             self.line_at = Instant::now();
             eprintln!("{line}");

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 from grids import DEPTH, load_truth
-from rated import Collection, labelling, of_truth, served, trec_dl
+from rated import Collection, equal_settings, labelling, of_truth, served, trec_dl
 
 RUFOUS = Path(os.environ["RUFOUS"]).resolve()
 SERVER = Path(os.environ["SAVED_RANKINGS"])
@@ -116,12 +116,7 @@ def show_coverage(arguments: argparse.Namespace) -> None:
 
 
 def show_false_claims(arguments: argparse.Namespace) -> None:
-    """Equal settings, each of which takes a random system's ranking for every query."""
-    real = trec_dl()
-    systems = np.random.default_rng(0).integers(
-        len(real.tops), size=(1000, real.queries)
-    )
-    collection = Collection(real.tops[systems, np.arange(real.queries)], real.grades)
+    collection = equal_settings()
 
     def first_claim(seed: int) -> int:
         with labelling(RUFOUS, collection) as job:

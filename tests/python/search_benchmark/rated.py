@@ -56,7 +56,7 @@ def of_truth(truth: Truth) -> Collection:
     return Collection(truth.tops, grades)
 
 
-def trec_dl() -> Collection:
+def trec_dl(grader: str = "people") -> Collection:
     def rows(name: str) -> list[dict[str, str]]:
         with (SHARED / "trec-dl" / name).open() as file:
             return list(csv.DictReader(file, delimiter="\t"))
@@ -70,12 +70,21 @@ def trec_dl() -> Collection:
     systems = numbered(row["system"] for row in rankings)
     grades = np.zeros((len(queries), len(docs) + 1))
     for row in judged:
-        grades[queries[row["query"]], docs[row["id"]]] = float(row["people"])
+        grades[queries[row["query"]], docs[row["id"]]] = float(row[grader])
     tops = np.full((len(systems), len(queries), DEPTH), NO_DOCUMENT)
     for row in rankings:
         ids = [docs[doc] for doc in row["ids"].split()]
         tops[systems[row["system"]], queries[row["query"]], : len(ids)] = ids
     return Collection(tops, grades)
+
+
+def equal_settings() -> Collection:
+    """Each takes a random system's ranking for every query of TREC Deep Learning."""
+    real = trec_dl()
+    systems = np.random.default_rng(0).integers(
+        len(real.tops), size=(1000, real.queries)
+    )
+    return Collection(real.tops[systems, np.arange(real.queries)], real.grades)
 
 
 @contextmanager
@@ -99,8 +108,8 @@ class Labelling:
     collection: Collection
     folder: Path
 
-    def run(self, url: str, settings: list[int]) -> None:
-        """Fetches the rankings. The first setting is the baseline."""
+    def run(self, url: str, settings: list[int], **fields: object) -> dict[str, Any]:
+        """Fetches the rankings, and gives the report. The first setting is the baseline."""
         top = int(self.collection.grades.max())
         job = {
             "jobName": "labels",
@@ -114,8 +123,8 @@ class Labelling:
             "metrics": [METRIC],
             "batchSize": 5000,
         }
-        (self.folder / "job.json").write_text(json.dumps(job))
-        self.command("run", "job.json", "--out", "out")
+        (self.folder / "job.json").write_text(json.dumps(job | fields))
+        return json.loads(self.command("run", "job.json", "--out", "out", "--json"))
 
     def label(self, *flags: object) -> None:
         """Fills in a sheet from the collection's judgements, and adds it."""

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rufous_tests::{Cluster, Folder, Server, Service, graded, true_grade};
+use rufous_tests::{Cluster, Folder, Gate, Server, Service, graded, true_grade, truthful};
 use serde_json::{Value, json};
 
 const TOKEN: &str = "the-owners-token";
@@ -156,4 +156,57 @@ fn workers_store_documents_and_their_rows_are_estimated() {
     let expected = folder.results();
     cluster.submit().finish().expect(0);
     assert!(folder.results() == expected, "the results differ");
+}
+
+#[test]
+fn a_card_hides_the_models_grade_until_the_rater_has_given_theirs() {
+    let (search, judge) = (Service::start(graded), Service::start(truthful));
+    let folder = Folder::without_judgements(&search.url(), 30, 5, json!({}));
+    folder.set_judge(&judge, json!({}));
+    folder.run_job(&[]).expect(0);
+    let server = serve(&folder);
+    assert!(!server.post_form(&format!("{PAGE}/draw"), "").text().contains("It fits"));
+    let turn = |body: Value| server.call(&format!("POST {PAGE}/turn"), body).json(200);
+    let dealt = turn(json!({ "rater": "ana" }));
+    let pair = &dealt["cards"][0]["pair"];
+    let skipped = turn(json!({ "rater": "ana", "skip": pair }));
+    assert!(!format!("{dealt}{skipped}").contains("It fits") && skipped["model"].is_null());
+
+    let grade = true_grade(pair["query"]["text"].as_str().unwrap(), pair["id"].as_str().unwrap());
+    let judged = turn(json!({ "rater": "ana", "label": { "pair": pair, "grade": 1 } }));
+    assert_eq!(judged["model"], json!({ "grade": f64::from(grade), "reason": "It fits so well." }));
+}
+
+#[test]
+fn a_server_asks_only_a_judge_that_its_operator_allows() {
+    let (search, judge) = (Service::start(graded), Service::start(truthful));
+    let folder = Folder::without_judgements(&search.url(), 0, 2, json!({ "queries": ["q0"] }));
+    folder.set_judge(&judge, json!({}));
+    let line =
+        format!("serve --api 127.0.0.1:0 --out out --allow-host 127.0.0.1:{}", search.port());
+    let server = Server::start(&mut folder.command(&Vec::from_iter(line.split(' '))));
+    for route in ["jobs", "check"] {
+        let body = json!({ "job": folder.read("job.json"), "probe": true });
+        let refusal = server.call(&format!("POST /api/v1/{route}"), body).json(400).to_string();
+        assert!(refusal.contains("judge.url") && refusal.contains("--allow-host"), "{refusal}");
+    }
+    assert_eq!(search.count() + judge.count(), 0);
+}
+
+#[test]
+fn a_cluster_goes_on_with_its_judge_after_the_coordinator_is_killed() {
+    let gate = Gate::at(150);
+    let (search, judge) = (Service::start(graded), Service::start(gate.before(truthful)));
+    let grid = json!({ "w": { "start": 1, "end": 20, "stepSize": 0.5 } });
+    let fields = json!({ "grid": grid, "search": { "strategy": "adaptive", "budget": 500 } });
+    let folder = Folder::without_judgements(&search.url(), 30, 0, fields);
+    folder.set_judge(&judge, json!({ "budget": 400, "limits": { "concurrency": 1 } }));
+    let mut cluster = Cluster::start(&folder, 2);
+    let run = cluster.submit();
+    judge.wait_for(151);
+    cluster.restart_coordinator(|| gate.open());
+    let report = run.finish().expect(0).json();
+    assert!(report["judge"]["graded"] == judge.count() - 1 && judge.count() <= 401, "{report}");
+    let verdict = &report["leaderboard"]["verdict"];
+    assert_eq!(json!([verdict["judgedBy"], verdict["beatsBaseline"]]), json!(["model", true]));
 }

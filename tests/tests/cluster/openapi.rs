@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rufous_tests::pipeline::node;
-use rufous_tests::{Folder, Gate, Reply, Server, Service, ranked};
+use rufous_tests::{Folder, Gate, Reply, Server, Service, grade_reply, ranked};
 use serde_json::{Value, json};
 
 /// Calls a server, and checks each answer against the server's own document.
@@ -226,6 +226,14 @@ fn run_with_labels(audit: &mut Audit, folder: &Folder) {
     audit.run_job(&job);
     let sheet = folder.run_line("unjudged out/labelled --confirm --top 40").expect(0).stdout;
     folder.write("sheet.csv", sheet.replace(",,", ",1,"));
+    folder.run_line("judgements add out/labelled sheet.csv --by ana").expect(0);
+    audit.run_job(&job);
+
+    let judge = Service::start(|request| grade_reply(request.number % 3));
+    job["judge"] = json!({ "url": judge.url(), "model": "small" });
+    audit.run_job(&job);
+    let graded = folder.run_line("judgements export out/labelled").expect(0).stdout;
+    folder.write("sheet.csv", graded);
     folder.run_line("judgements add out/labelled sheet.csv --by ana").expect(0);
     audit.run_job(&job);
 }

@@ -9,6 +9,7 @@ mod console;
 mod cranfield;
 mod demo_service;
 mod fusion;
+mod judges;
 mod kolibri;
 mod meilisearch;
 mod opensearch;

@@ -3,6 +3,7 @@
 mod annotators;
 mod axis_placeholders;
 mod bad_input;
+mod clicks;
 mod damage;
 mod documents;
 mod drift;
@@ -15,6 +16,8 @@ mod growth;
 mod inert_axes;
 mod input_files;
 mod interrupted;
+mod judge;
+mod judge_faults;
 mod judgement_sets;
 mod labelling;
 mod limits;

@@ -66,6 +66,7 @@ impl Coordinator {
             coordinator: myself.clone(),
             catalogue: self.catalogue.clone(),
             outbound: outbound_of(myself, self.setup.clients.clone()),
+            custom_metrics: self.setup.custom_metrics.clone(),
             fault_hook: self.setup.fault_hook.clone(),
         };
         let (manager, _) =

@@ -5,15 +5,18 @@ mod progress;
 mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use rufous_client::{Health, Outbound};
 use rufous_metrics::Judgements;
-use rufous_model::{Failure, Row, Secrets};
-use rufous_run::{JobReport, Next, Observed, RunEnd, RunWriter, describe_metrics};
-use rufous_store::{Commit, PartRef, Record, ResultsError, Run, Status, Tally};
+use rufous_model::{Diagnostic, Failure, Row, Secrets};
+use rufous_run::judge::{JudgeAccess, JudgeError, take_turn};
+use rufous_run::{CustomMetrics, JobReport, Next, Observed, RunEnd, RunWriter, describe_metrics};
+use rufous_store::{Commit, JudgeTurn, PartRef, Record, ResultsError, Run, Status, Tally};
 use tokio::sync::watch;
 
 use self::progress::Progress;
@@ -41,6 +44,7 @@ pub(crate) struct JobManager {
     pub coordinator: ActorRef<CoordinatorMessage>,
     pub catalogue: rufous_fresh::Catalogue,
     pub outbound: Outbound,
+    pub custom_metrics: CustomMetrics,
     pub fault_hook: Option<FaultHook>,
 }
 
@@ -68,6 +72,8 @@ pub(crate) enum JobManagerMessage {
     },
     Health(WorkerId, Health),
     Concurrency(BTreeMap<String, u64>),
+    /// The judge's turn is over.
+    Judged(Result<Vec<Record>, JudgeError>),
     Flush,
     Tick,
     Stop(RunEnd),
@@ -87,7 +93,10 @@ impl Actor for JobManager {
     ) -> Result<JobManagerState, ActorProcessingErr> {
         _ = myself.cast(JobManagerMessage::Begin);
         Ok(JobManagerState {
-            writer: RunWriter::new(self.launch.run.clone()),
+            writer: RunWriter::new(self.launch.run.clone())
+                .with_custom_metrics(self.custom_metrics.clone()),
+            judge_turn: None,
+            judge_usage: watch::Sender::new(None),
             judgements,
             observed: Observed::default(),
             retry_failed: self.launch.retry_failed,
@@ -137,7 +146,7 @@ impl JobManager {
         state: &mut JobManagerState,
     ) -> Result<Option<RunEnd>, ResultsError> {
         match message {
-            JobManagerMessage::Begin => return self.begin(state).await,
+            JobManagerMessage::Begin => return self.begin(myself, state).await,
             JobManagerMessage::Started(attempt) => {
                 _ = state.progress.attempts.insert(attempt, Default::default())
             }
@@ -186,11 +195,20 @@ impl JobManager {
                     false
                 });
             }
+            JobManagerMessage::Judged(Err(error)) => return Ok(Some(RunEnd::of_judge(error))),
+            JobManagerMessage::Judged(Ok(records)) => {
+                state.judge_turn = None;
+                records.into_iter().for_each(|record| state.writer.record(record));
+                state.flush_journal().await?;
+                state.judgements = None;
+                self.describe_metrics(state).await?;
+                return self.advance(myself, state, None).await;
+            }
             JobManagerMessage::Flush => {
                 let is_round_over = state.flush_journal().await? && state.uncommitted == 0;
                 // After a round that had lost a part, a later one may still have work.
                 if is_round_over && !self.offer_round(state).await? {
-                    return self.advance(state, None).await;
+                    return self.advance(myself, state, None).await;
                 }
             }
             JobManagerMessage::Tick => return self.tick(state).await,
@@ -205,7 +223,7 @@ impl JobManager {
             state.flush_journal().await?;
         }
         let passed = std::mem::replace(&mut state.ticked_at, Instant::now()).elapsed();
-        if state.progress.attempts.is_empty() {
+        if state.progress.attempts.is_empty() && state.judge_turn.is_none() {
             state.idle += passed.min(TICK);
         } else {
             state.running += passed;
@@ -223,18 +241,19 @@ impl JobManager {
 
     /// Takes over the run's journal, restores the progress from it, and starts or continues a
     /// round.
-    async fn begin(&self, state: &mut JobManagerState) -> Result<Option<RunEnd>, ResultsError> {
+    async fn begin(
+        &self,
+        myself: &ActorRef<JobManagerMessage>,
+        state: &mut JobManagerState,
+    ) -> Result<Option<RunEnd>, ResultsError> {
         let earlier_ending = state.writer.take_over().await?;
         let earlier_status = earlier_ending.map(|ending| ending.status);
         let has_failed = earlier_status == Some(Status::Failed);
-        let judgements = match state.judgements.take() {
-            Some(judgements) => judgements,
-            None => rufous_analysis::stored_judgements(state.writer.run()).await?,
-        };
-        state.judgements = Some(judgements.clone());
-        self.launch
-            .report
-            .send_modify(|report| describe_metrics(&state.writer.run().plan, judgements, report));
+        if let Some(judged) = &state.writer.run().history.judged {
+            state.judge_usage.send_replace(Some(judged.usage.clone().into()));
+            state.judgements = None;
+        }
+        self.describe_metrics(state).await?;
 
         let history = &state.writer.run().history;
         state.progress.usage = history.usage;
@@ -261,14 +280,54 @@ impl JobManager {
         let latest = state.run().history.rounds.last();
         if has_failed && latest.is_some_and(|round| round.kind.is_preflight()) {
             state.progress.usage.repeats = state.progress.usage.requests;
-            return self.advance(state, Some(rufous_run::first_round(state.writer.run()))).await;
+            return self
+                .advance(myself, state, Some(rufous_run::first_round(state.writer.run())))
+                .await;
         }
-        if self.offer_round(state).await? { Ok(None) } else { self.advance(state, None).await }
+        if self.offer_round(state).await? {
+            Ok(None)
+        } else {
+            self.advance(myself, state, None).await
+        }
+    }
+
+    /// Puts the metrics into the report, as they are under the run's judgements.
+    async fn describe_metrics(&self, state: &mut JobManagerState) -> Result<(), ResultsError> {
+        let judgements = match state.judgements.take() {
+            Some(judgements) => judgements,
+            None => rufous_analysis::stored_judgements(state.writer.run()).await?,
+        };
+        state.judgements = Some(judgements.clone());
+        let plan = &state.writer.run().plan;
+        self.launch.report.send_modify(|report| describe_metrics(plan, judgements, report));
+        Ok(())
+    }
+
+    /// Lets the judge have its turn in a task, so that the job can be watched and cancelled meanwhile.
+    fn start_judge(
+        &self,
+        myself: &ActorRef<JobManagerMessage>,
+        state: &mut JobManagerState,
+        turn: JudgeTurn,
+    ) {
+        let access = JudgeAccess {
+            secrets: self.launch.secrets.clone(),
+            outbound: self.outbound.clone(),
+            usage: state.judge_usage.clone(),
+        };
+        let run = state.run().clone();
+        let judged = async move {
+            let turn = AssertUnwindSafe(take_turn(&run, turn, access)).catch_unwind().await;
+            let panicked = |_| Err(Diagnostic::new("asking the judge has panicked").into());
+            JobManagerMessage::Judged(turn.unwrap_or_else(panicked))
+        };
+        state.judge_turn = Some(ScopedTask::send_when(myself, judged));
     }
 
     /// Journals rounds until one has work to do, or the job is over.
     async fn advance(
         &self,
+        myself: &ActorRef<JobManagerMessage>,
         state: &mut JobManagerState,
         mut decided: Option<Next>,
     ) -> Result<Option<RunEnd>, ResultsError> {
@@ -291,6 +350,10 @@ impl JobManager {
             state.idle = Duration::ZERO;
             let (round, warnings) = match next {
                 Next::Round { round, warnings } => (round, warnings),
+                Next::Judge(turn) => {
+                    self.start_judge(myself, state, turn);
+                    return Ok(None);
+                }
                 Next::Stop(reason) => return Ok(Some(RunEnd::failed(reason))),
                 Next::Finish => return Ok(Some(RunEnd::Finished)),
             };

@@ -8,10 +8,12 @@ use rufous_client::Health;
 use rufous_formats::export::result_row;
 use rufous_metrics::Judgements;
 use rufous_model::{Element, Failure, Row};
+use rufous_run::judge::JudgeUsage;
 use rufous_run::{JobReport, Observed, RunEnd, RunWriter};
 use rufous_store::{
     Commit, Detail, PartRef, Record, ResultsError, RoundKind, Run, StoreError, Usage,
 };
+use tokio::sync::watch;
 
 use super::progress::Progress;
 use crate::protocol::{AttemptId, StoredParts, WorkerId};
@@ -29,6 +31,9 @@ pub(crate) struct JobManagerState {
     pub(super) judgements: Option<Arc<Judgements>>,
     pub(super) observed: Observed,
     pub(super) retry_failed: bool,
+    /// Present while the judge has a turn.
+    pub(super) judge_turn: Option<ScopedTask>,
+    pub(super) judge_usage: watch::Sender<Option<JudgeUsage>>,
     /// How many batches of the current round have not been committed yet.
     pub(super) uncommitted: u64,
     pub(super) progress: Progress,
@@ -81,6 +86,7 @@ impl JobManagerState {
     /// Ends the run, and completes its last report. If that fails, the run ends as a failure.
     pub(super) async fn end(&mut self, end: RunEnd, report: &mut JobReport, is_marked_open: bool) {
         self.running += self.ticked_at.elapsed();
+        self.judge_turn = None;
         if let Err(error) = self.finish(&end, report, is_marked_open).await {
             // If the run had already failed, report that earlier cause.
             let failure = if end.is_failure() { end } else { RunEnd::of_error(error) };
@@ -111,8 +117,8 @@ impl JobManagerState {
         if is_ours && is_marked_open {
             self.run().mark_closed().await?;
         }
-        // The rows that the workers sent were scored before anything was estimated.
-        if self.run().plan.estimates() {
+        // The rows that the workers sent were scored before anything was estimated or judged.
+        if self.run().plan.estimates() || self.run().history.judged.is_some() {
             self.read_rows_to_return().await?;
         }
         Ok(())
@@ -230,6 +236,7 @@ impl JobManagerState {
         (report.requests, report.repeats, report.reused) =
             (usage.requests, usage.repeats, usage.reused);
         report.failures.clone_from(&self.progress.failures);
+        report.judge.clone_from(&self.judge_usage.borrow());
         report.batches = self.run().history.commits.len() as u64;
         report.restarts = self.progress.restarts;
         report.seconds = self.running.as_secs_f64();

@@ -11,7 +11,7 @@ use super::matching::shared_metrics;
 use super::options::Side;
 use crate::drift::drift_warnings;
 use crate::table::RunKind;
-use crate::verdict::{sample_rankings, short_pages};
+use crate::verdict::{machine_warnings, sample_rankings, short_pages};
 
 /// Lists all of a comparison's warnings.
 pub(super) async fn list(
@@ -61,6 +61,9 @@ async fn of_run<const N: usize>(
         warnings.push(format!(
             "in {name} the unjudged hits are estimated, and the intervals and tests take those estimates for facts"
         ));
+    }
+    for (_, warning) in machine_warnings(&run.plan.judgements.kinds) {
+        warnings.push(format!("in {name}, {warning}"));
     }
     if run.history.may_mix_indexes {
         warnings.push(format!("the index may have changed during {name}"));

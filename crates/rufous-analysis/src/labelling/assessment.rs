@@ -3,7 +3,7 @@
 use rufous_judging::draw::{Contest, Frame, LEAST_SIZE, confidence};
 use rufous_judging::{Doubt, GradeModel, Pair, Scores};
 use rufous_metrics::Unjudged;
-use rufous_model::Diagnostic;
+use rufous_model::{Diagnostic, LabelKind};
 use rufous_store::Draw;
 
 use super::draws::PlacedDraw;
@@ -22,9 +22,10 @@ pub struct Assessment {
     /// The leading settings and the baseline, the best first. It is never empty.
     pub contenders: Vec<Contender>,
     pub labelling: Labelling,
-    /// The latest complete draw about the leader, or else about any setting.
+    /// People's latest complete draw about the leader, or else about any setting. Without one, the
+    /// model's about the leader.
     pub confirmation: Option<(u64, Confirmation)>,
-    /// A draw that still lacks labels.
+    /// A draw for people that still lacks labels.
     pub open_draw: Option<PlacedDraw>,
     /// The unjudged pairs with what their labels are worth, the most valuable first.
     pub wanted: Vec<(Pair, f64)>,
@@ -33,6 +34,8 @@ pub struct Assessment {
     optimism: f64,
     /// The size of a draw that is likely to confirm the leader, if any is.
     draw_size: Option<usize>,
+    /// Whether some grades are a model's or the clicks'.
+    has_machine_grades: bool,
 }
 
 pub struct Contender {
@@ -63,7 +66,10 @@ impl Study {
         // While the baseline leads, a draw is about its nearest rival.
         let rival = settings.iter().copied().find(|it| Some(*it) != baseline && target == 0);
         let contest = rival.zip(baseline).map(|(setting, baseline)| Contest { setting, baseline });
-        let frame = contest.and_then(|contest| Frame::new(&scores, &model, grades, contest));
+        let frame = contest.and_then(|contest| match evidence.has_machine_grades() {
+            true => self.frame(evidence.peoples(), contest),
+            false => Frame::new(&scores, &model, grades, contest),
+        });
         let beaten = baseline.filter(|baseline| *baseline != leader);
         let optimism = beaten.map_or(0.0, |it| optimism(&table, &by_query, &settings, it));
         let draw_size = frame.as_ref().and_then(|frame| {
@@ -73,9 +79,14 @@ impl Study {
             )
         });
 
-        let draws = if target == 0 { self.placed_draws(evidence) } else { Vec::new() };
+        let placed =
+            |judges| if target == 0 { self.placed_draws(evidence, judges) } else { Vec::new() };
+        let (draws, model_draws) = (placed(LabelKind::Person), placed(LabelKind::Model));
         let complete = || draws.iter().filter(|draw| draw.remaining.is_empty());
+        let by_model =
+            model_draws.iter().find(|it| it.remaining.is_empty() && it.setting == leader);
         let measured = complete().find(|draw| draw.setting == leader).or(complete().next());
+        let measured = measured.or(by_model.filter(|_| scores.unjudged() > 0));
         let mean = |setting| table.mean(setting).unwrap_or_default();
         let contender = |(setting, chance)| Contender { setting, mean: mean(setting), chance };
         let contenders = Vec::from_iter(doubt.chances_of_winning().into_iter().map(contender));
@@ -98,6 +109,7 @@ impl Study {
             frame,
             optimism,
             draw_size,
+            has_machine_grades: evidence.has_machine_grades(),
         };
         let (status, more_labels) = assessment.advise(&doubt, baseline);
         assessment.labelling.status = status;
@@ -132,6 +144,31 @@ impl Study {
         }
         Ok(self.draw_from(frame, assessment.optimism, size, seed))
     }
+
+    /// Draws at most `most` unjudged pairs, by which the model with this prompt measures the leader's
+    /// gain. Returns `None` if that is too few.
+    pub fn draw_for_model(
+        &self,
+        assessment: &Assessment,
+        evidence: &Evidence,
+        prompt: &str,
+        most: usize,
+    ) -> Option<Draw> {
+        let frame = self.frame(&evidence.grades, assessment.frame.as_ref()?.contest)?;
+        let number = evidence.model_draws.len();
+        let needed =
+            frame.size_to_confirm(frame.estimated_gain() - assessment.optimism, confidence(number));
+        // A model's labels are cheap, and the doubt that they leave is the user's to bear.
+        let size = needed.map_or(most, |needed| (2 * needed).max(USUAL_DRAW_SIZE).min(most));
+        // Nobody can pick among these draws, so a run may repeat its own.
+        let seed =
+            self.plan.search.as_ref().map_or(0, |search| search.seed).wrapping_add(number as u64);
+        let draw = Draw {
+            judge: Some(prompt.to_owned()),
+            ..self.draw_from(&frame, assessment.optimism, size, seed)
+        };
+        (size >= LEAST_SIZE.min(frame.size())).then_some(draw)
+    }
 }
 
 /// Lists the leading settings, and the baseline if it is ranked.
@@ -164,6 +201,13 @@ fn optimism(table: &ScoreTable, by_query: &[QueryScores], settings: &[u64], base
 }
 
 impl Assessment {
+    /// Returns whether a draw could show the leader to beat the baseline by a gain that matters.
+    pub fn has_gain_to_confirm(&self) -> bool {
+        let is_about_leader = |it: &Frame| it.contest.setting == self.contenders[0].setting;
+        self.frame.as_ref().is_some_and(is_about_leader)
+            && self.labelling.status != LabellingStatus::TooClose
+    }
+
     /// Returns whether a new draw can be made.
     pub fn can_draw(&self) -> bool {
         self.frame.is_some() && self.open_draw.is_none()
@@ -173,7 +217,7 @@ impl Assessment {
     fn advise(&self, doubt: &Doubt, baseline: Option<u64>) -> (LabellingStatus, usize) {
         let (leader, min_gain) = (self.contenders[0].setting, self.labelling.min_gain);
         let confirmed = self.confirmation.as_ref().filter(|(setting, _)| *setting == leader);
-        let confirmed = confirmed.map(|(_, confirmation)| confirmation);
+        let confirmed = confirmed.map(|(_, it)| it).filter(|it| it.is_by_people());
         if let Some(draw) = &self.open_draw {
             return (LabellingStatus::Confirm, draw.remaining.len());
         }
@@ -194,6 +238,11 @@ impl Assessment {
         match self.draw_size {
             _ if is_small => (LabellingStatus::TooClose, 0),
             Some(size) if size > 0 || confirmed.is_none() => (LabellingStatus::Confirm, size),
+            // Until people have been asked, nobody knows how far to trust the other grades.
+            None if self.has_machine_grades && confirmed.is_none() && self.frame.is_some() => (
+                LabellingStatus::Confirm,
+                USUAL_DRAW_SIZE.min(self.frame.as_ref().map_or(0, Frame::size)),
+            ),
             _ if gain < min_gain && self.frame.is_some() => (LabellingStatus::TooClose, 0),
             _ => (LabellingStatus::MoreQueries, 0),
         }

@@ -3,8 +3,8 @@
 use std::time::SystemTime;
 
 use rufous_judging::draw::{Contest, Frame, Sample, confidence};
-use rufous_judging::{GradeModel, Pair, RecordedDraw};
-use rufous_model::{Formula, content_hash, millis};
+use rufous_judging::{GradeModel, Grades, Pair, RecordedDraw, Scores};
+use rufous_model::{Formula, LabelKind, content_hash, millis};
 use rufous_store::{Draw, DrawnPair};
 use serde_json::json;
 
@@ -17,13 +17,20 @@ pub struct PlacedDraw {
     pub setting: u64,
     /// Each drawn pair with its chance, in the order in which they are asked.
     pub pairs: Vec<(Pair, f64)>,
-    /// Those that no person has judged yet. The draw counts once there is none.
+    /// Those that its judges have yet to grade. The draw counts once there is none.
     pub remaining: Vec<(Pair, f64)>,
+    /// Whether it is for people or for a model.
+    judges: LabelKind,
     contest: Contest,
     /// How many draws the question had before.
     number: usize,
     version: u64,
     optimism: f64,
+}
+
+/// A model's draw measures the gain under the grades that count, of which the others are its own.
+fn grades_for(judges: LabelKind, evidence: &Evidence) -> &Grades {
+    if judges == LabelKind::Person { evidence.peoples() } else { &evidence.grades }
 }
 
 impl Study {
@@ -37,7 +44,9 @@ impl Study {
 
     /// Lists the draws that hold for this run, the latest first. One that was made before the
     /// rankings changed does not.
-    pub(super) fn placed_draws(&self, evidence: &Evidence) -> Vec<PlacedDraw> {
+    pub(super) fn placed_draws(&self, evidence: &Evidence, judges: LabelKind) -> Vec<PlacedDraw> {
+        let draws =
+            if judges == LabelKind::Person { &evidence.draws } else { &evidence.model_draws };
         let Some(baseline) = self.plan.grid.baseline() else { return Vec::new() };
         let place = |(number, RecordedDraw { version, draw }): (usize, &RecordedDraw)| {
             let contest = Contest { setting: draw.setting, baseline };
@@ -51,16 +60,32 @@ impl Study {
             };
             let pairs: Vec<_> = draw.pairs.iter().map(find).collect::<Option<_>>()?;
             let mut remaining = pairs.clone();
-            remaining.retain(|(pair, _)| !evidence.grades.is_judged_by_people(*pair));
+            remaining.retain(|(pair, _)| grades_for(judges, evidence).of(*pair).is_none());
             let (setting, version, optimism) = (draw.setting, *version, draw.optimism);
-            Some(PlacedDraw { setting, pairs, remaining, contest, number, version, optimism })
+            Some(PlacedDraw {
+                setting,
+                pairs,
+                remaining,
+                judges,
+                contest,
+                number,
+                version,
+                optimism,
+            })
         };
-        evidence.draws.iter().enumerate().rev().filter_map(place).collect()
+        draws.iter().enumerate().rev().filter_map(place).collect()
     }
 
-    /// Returns the latest draw that still lacks labels.
+    /// Lists the model's draws that hold for this run, the latest first.
+    pub fn model_draws(&self, evidence: &Evidence) -> Vec<PlacedDraw> {
+        self.placed_draws(evidence, LabelKind::Model)
+    }
+
+    /// Returns the latest draw for people that still lacks labels.
     pub fn open_draw(&self, evidence: &Evidence) -> Option<PlacedDraw> {
-        self.placed_draws(evidence).into_iter().find(|draw| !draw.remaining.is_empty())
+        self.placed_draws(evidence, LabelKind::Person)
+            .into_iter()
+            .find(|draw| !draw.remaining.is_empty())
     }
 
     /// Measures a complete draw.
@@ -73,7 +98,7 @@ impl Study {
             confidence: confidence(draw.number),
         };
         let metric_for = |model: &GradeModel| self.metric(0, model).ok();
-        let interval = sample.measure(&self.pool, &evidence.grades, metric_for)?;
+        let interval = sample.measure(&self.pool, grades_for(draw.judges, evidence), metric_for)?;
         Some(Confirmation {
             params: self.plan.grid.param_map(draw.setting),
             value: interval.value,
@@ -82,7 +107,15 @@ impl Study {
             confidence: interval.confidence,
             labels: draw.pairs.len() as u64,
             approximate: interval.is_approximate,
+            judged_by: draw.judges.judges().to_owned(),
         })
+    }
+
+    /// Lists what a draw about the contest may pick from, with these grades.
+    pub(super) fn frame(&self, grades: &Grades, contest: Contest) -> Option<Frame> {
+        let model = GradeModel::fit(&self.pool, grades);
+        let metric = self.metric(0, &model).ok()?;
+        Frame::new(&Scores::new(&self.pool, &metric, grades, Some(&model)), &model, grades, contest)
     }
 
     pub(super) fn draw_from(&self, frame: &Frame, optimism: f64, size: usize, seed: u64) -> Draw {
@@ -94,6 +127,7 @@ impl Study {
         };
         Draw {
             question: self.question.clone(),
+            judge: None,
             setting: frame.contest.setting,
             rankings: self.rankings_hash(frame.contest),
             optimism,

@@ -2,21 +2,26 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rufous_judging::{
-    Estimates, GradeModel, Grades, JudgementSet, Pair, Pool, PooledQuery, QueryGrades,
+    Estimates, GradeModel, Grades, JudgementSet, Opinion, Pair, Pool, PooledQuery, QueryGrades,
     RecordedDraw, Scores,
 };
 use rufous_metrics::{ExpectedMetric, Judgements, Scorer, Unjudged};
 use rufous_model::{
-    Diagnostic, Element, Formula, JudgementKey, Plan, Query, QueryKey, Row, Scale, content_hash,
+    Diagnostic, Element, Formula, JudgementKey, LabelKind, Plan, Query, QueryKey, Row, Scale,
+    content_hash,
 };
-use rufous_store::{Detail, ResultsError, Run};
+use rufous_store::{Detail, Draw, DrawnPair, ResultsError, Run};
 use serde_json::json;
 
 use crate::judgements::{file_judgements, stored_judgements};
 use crate::pass::{Pass, in_background};
 use crate::table::{QueryScores, RunKind, ScoreTable, SettingScore};
+use crate::verdict::Agreement;
+
+/// A model's draw with more failures than this stays incomplete.
+const MOST_UNANSWERED_SHARE: f64 = 0.1;
 
 /// A run's pooled rankings, with its judgement file.
 pub struct Study {
@@ -37,9 +42,43 @@ pub struct Study {
 /// What a set says about a study's run, at one version.
 #[derive(Clone)]
 pub struct Evidence {
+    /// The grades that count, whoever gave them.
     pub grades: Grades,
-    /// The draws that were made for the study's question.
+    /// People's grades alone, where a model or clicks have given some too, with the higher of those.
+    peoples: Option<(Grades, LabelKind)>,
+    /// The draws for people that were made for the study's question.
     pub(super) draws: Vec<RecordedDraw>,
+    /// Those for the model that has given the latest grade.
+    pub(super) model_draws: Vec<RecordedDraw>,
+}
+
+impl Evidence {
+    pub(super) fn peoples(&self) -> &Grades {
+        self.peoples.as_ref().map_or(&self.grades, |(grades, _)| grades)
+    }
+
+    pub(super) fn has_machine_grades(&self) -> bool {
+        self.peoples.is_some()
+    }
+
+    pub fn is_judged_by_people(&self, pair: Pair) -> bool {
+        self.peoples().of(pair).is_some()
+    }
+
+    /// Counts the pooled pairs whose grade is not people's.
+    pub fn machine_pairs(&self) -> u64 {
+        let differs = |pair: &Pair| self.grades.of(*pair) != self.peoples().of(*pair);
+        self.grades.pairs().filter(differs).count() as u64
+    }
+
+    /// Holds a model's or the clicks' grades against people's, on the pooled pairs that have both.
+    pub fn agreement(&self) -> Option<Agreement> {
+        let (grades, judges) = self.peoples.as_ref()?;
+        Agreement::of(
+            *judges,
+            &Vec::from_iter(grades.pairs().filter_map(|it| grades.of(it).zip(grades.hint(it)))),
+        )
+    }
 }
 
 impl Study {
@@ -48,16 +87,21 @@ impl Study {
         Box::pin(async move { Self::over(run, file_judgements(run).await?).await })
     }
 
-    /// Scores all that a run has sent so far by the labels that it began with, and by estimates
-    /// for the rest. A search steers by this table.
+    /// Scores all that a run has sent so far by the labels that it has, and by estimates for the
+    /// rest if it takes any. A search steers by this table.
     pub fn estimated_table(run: &Run) -> Pass<'_, ScoreTable> {
         Box::pin(async move {
             let study = Self::over(run, stored_judgements(run).await?).await?;
             let estimate = move || {
-                let grades = study.grades(None);
+                let grades = study.grades(None, Opinion::Anyones);
                 let model = GradeModel::fit(&study.pool, &grades);
                 let metric = study.metric(0, &model)?;
-                let scores = Scores::new(&study.pool, &metric, &grades, Some(&model));
+                let scores = Scores::new(
+                    &study.pool,
+                    &metric,
+                    &grades,
+                    study.plan.estimates().then_some(&model),
+                );
                 let mut table = ScoreTable::of_all_scores(&study.plan, 0);
                 study.query_scores(&scores, 0).for_each(|query| table.add(&query));
                 Ok(table)
@@ -73,7 +117,8 @@ impl Study {
             true => JudgementKey::of(&plan.queries, &file).find(&plan.queries, &file),
             false => plan.queries.iter().map(|query| link(&query.judged_as)).collect(),
         };
-        if plan.scoring.unjudged == Unjudged::Estimate || !plan.judgement_file().exists() {
+        let may_label_all = plan.judge().is_some() || !plan.judgement_file().exists();
+        if plan.scoring.unjudged == Unjudged::Estimate || may_label_all {
             plan.queries.iter_mut().for_each(|query| query.judged_as = Some(query.id.clone()));
         }
         let mut queries = Vec::from_iter(plan.queries.iter().map(|_| PooledQuery::default()));
@@ -135,18 +180,37 @@ impl Study {
         set.scale_for(&self.plan, &self.file)
     }
 
-    fn grades(&self, set: Option<&JudgementSet>) -> Grades {
+    fn grades(&self, set: Option<&JudgementSet>, opinion: Opinion) -> Grades {
         let of_query = |(query, pooled): (usize, &PooledQuery)| {
-            let of_file = self.links[query].into_iter().flat_map(|link| self.file.judged(link));
+            let of_file = self.links[query].into_iter().flat_map(|link| self.file.labelled(link));
             let of_set = set.map(|set| set.pairs_of(&self.keys[query])).unwrap_or_default();
-            QueryGrades::new(pooled, of_file, &of_set)
+            QueryGrades::new(pooled, of_file, &of_set, opinion)
         };
         Grades(self.pool.queries.iter().enumerate().map(of_query).collect())
     }
 
     pub fn evidence(&self, set: &JudgementSet) -> Evidence {
-        let draws = set.draws().iter().filter(|it| it.draw.question == self.question);
-        Evidence { grades: self.grades(Some(set)), draws: draws.cloned().collect() }
+        let of_file = self.plan.judgement_file().kinds.keys().copied();
+        let kinds = set.labels().iter().map(|label| label.kind).chain(of_file);
+        let machine = kinds.filter(|kind| *kind != LabelKind::Person).max();
+        let draws_for = |judge: Option<&str>| {
+            let is_ours =
+                |draw: &Draw| draw.question == self.question && draw.judge.as_deref() == judge;
+            Vec::from_iter(set.draws().iter().filter(|it| is_ours(&it.draw)).cloned())
+        };
+        let mut model_draws = set.latest_prompt().map(|it| draws_for(Some(it))).unwrap_or_default();
+        model_draws.iter_mut().for_each(|it| leave_out_unanswered(&mut it.draw, set));
+        Evidence {
+            grades: self.grades(Some(set), Opinion::Anyones),
+            peoples: machine.map(|kind| (self.grades(Some(set), Opinion::Peoples), kind)),
+            draws: draws_for(None),
+            model_draws,
+        }
+    }
+
+    /// Lists the pairs of the queries that count, the most disputed among all settings first.
+    pub fn by_dispute(&self) -> Vec<Pair> {
+        self.pool.by_dispute()
     }
 
     /// Returns one of the plan's metrics in the form that takes a model's estimates.
@@ -192,6 +256,19 @@ impl Study {
             let scores = Vec::from_iter(scores.of_query(query as usize).into_iter().map(score));
             (!scores.is_empty()).then(|| QueryScores::new(&self.plan, metric, query, scores))
         })
+    }
+}
+
+/// Takes the few pairs out of a model's draw that it would not grade. Their estimates then stand.
+fn leave_out_unanswered(draw: &mut Draw, set: &JudgementSet) {
+    let own = set.unanswered().iter().filter(|it| Some(&it.prompt) == draw.judge.as_ref());
+    let unanswered = HashSet::from_iter(own.map(|it| (&it.query, &it.id)));
+    let is_left_out = |pair: &DrawnPair| {
+        unanswered.contains(&(&pair.query, &pair.id)) && set.pair(&pair.query, &pair.id).is_none()
+    };
+    let count = draw.pairs.iter().filter(|pair| is_left_out(pair)).count();
+    if count as f64 <= MOST_UNANSWERED_SHARE * draw.pairs.len() as f64 {
+        draw.pairs.retain(|pair| !is_left_out(pair));
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::agreement::Agreement;
 use super::labelling::{Confirmation, Labelling};
 
 /// The confidence of a leaderboard's intervals.
@@ -27,16 +28,20 @@ pub struct Verdict {
     pub tied: Vec<Map<String, Value>>,
     /// Each axis's effect, the largest first.
     pub axes: Vec<AxisEffect>,
-    /// Whose opinion the verdict estimates: `people`, `model` or `clicks`. Absent unless the job's
-    /// judgement set has labels for its queries.
+    /// Whose opinion the verdict estimates: `people`, `model` or `clicks`. Absent if the run has
+    /// only a file of people's judgements.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judged_by: Option<String>,
     /// What the latest complete draw has measured. It is the `gain` while its setting is the best.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirmation: Option<Confirmation>,
-    /// Whether to go on labelling. Absent unless some of the scores are estimates.
+    /// Whether people should go on labelling. Absent once they have judged every hit, or none is
+    /// estimated or graded by a model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labelling: Option<Labelling>,
+    /// How far the model's or the clicks' grades agree with people's, if any hit has both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<Agreement>,
     /// Reasons to doubt the answer.
     pub warnings: Vec<String>,
 }
@@ -55,6 +60,7 @@ pub struct Gain {
     pub confidence: f64,
     /// How it was measured: `cross-validation`, `hold-out`, `steering queries` for a search's
     /// training queries, `estimated` where unjudged hits are estimated, or `confirmed` by a draw.
+    /// It is `unconfirmed` where a model's winner has changed since people checked it.
     pub method: String,
     /// Whether it was measured on the queries that picked the best, which flatters it, or on estimates.
     #[serde(default)]

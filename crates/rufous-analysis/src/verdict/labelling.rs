@@ -1,5 +1,6 @@
 //! What a verdict says about partial labels, as the API shows it.
 
+use rufous_model::LabelKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -21,6 +22,16 @@ pub struct Confirmation {
     pub labels: u64,
     /// Whether the metric's hits affect each other, as in RR, so that the estimate has a small bias.
     pub approximate: bool,
+    /// Who graded the drawn pairs: `people`, or the job's `model`.
+    #[serde(rename = "judgedBy")]
+    pub judged_by: String,
+}
+
+impl Confirmation {
+    #[doc(hidden)]
+    pub fn is_by_people(&self) -> bool {
+        self.judged_by == LabelKind::Person.judges()
+    }
 }
 
 /// How far the labelling has come, and whether to go on.

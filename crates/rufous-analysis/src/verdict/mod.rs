@@ -1,5 +1,6 @@
 //! How far a leaderboard's winner can be trusted.
 
+mod agreement;
 mod axes;
 #[cfg(test)]
 mod calibration;
@@ -17,6 +18,7 @@ mod short_pages;
 mod ties;
 mod warnings;
 
+pub use self::agreement::{Agreement, machine_warnings};
 pub(crate) use self::cross_validation::cross_validated_gain;
 pub(crate) use self::failures::FailureCounts;
 pub(crate) use self::findings::CONFIDENCE;

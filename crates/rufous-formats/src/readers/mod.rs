@@ -1,9 +1,10 @@
-//! Readers of judgements, queries, logs, documents, dictionaries, runs, value lists, weights and plain tables.
+//! Readers of judgements, queries, query and click logs, documents, dictionaries, runs, value lists, weights and plain tables.
 //!
 //! Each takes the file's bytes, and its name for messages. Where a file could be read in two ways,
 //! the reader stops or warns.
 
 mod cells;
+mod clicks;
 mod column_names;
 mod dictionary;
 mod documents;
@@ -24,6 +25,7 @@ mod value_list;
 mod weights;
 
 pub use cells::{Cells, CellsOptions, read_cells};
+pub use clicks::{ClickOptions, read_clicks};
 pub use dictionary::{DictionaryFormat, DictionaryOptions, ReadDictionary, read_dictionary};
 pub use documents::read_documents;
 pub use formula_guard::guard_formula;

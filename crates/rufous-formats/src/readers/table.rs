@@ -49,6 +49,11 @@ impl<'a> HeadedTable<'a> {
         self.rows.separator()
     }
 
+    /// Returns the text below the header, and the line on which it starts.
+    pub fn below(&self) -> (&'a str, usize) {
+        self.rows.unread()
+    }
+
     /// Returns the rows, without the repeats of the header that joining files leaves.
     pub fn rows(&self) -> impl Iterator<Item = TableRow<'a>> {
         self.rows.clone().filter(|row| !row.texts().eq(self.header.texts()))

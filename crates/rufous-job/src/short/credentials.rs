@@ -2,7 +2,7 @@
 
 use rufous_formats::{Field, decode};
 use rufous_model::template::{Escape, Piece, Slot, Template};
-use rufous_model::{AwsLogin, ClientCertificate, InputError};
+use rufous_model::{AwsLogin, ClientCertificate, InputError, Transport};
 
 use super::placeholders::Placeholders;
 use crate::loader::Loader;
@@ -11,9 +11,25 @@ const KEY_LABELS: [&str; 3] = ["PRIVATE KEY", "RSA PRIVATE KEY", "EC PRIVATE KEY
 /// The signing name of Amazon OpenSearch Service.
 const DEFAULT_AWS_SERVICE: &str = "es";
 
+pub(super) fn transport(
+    root: &Field,
+    placeholders: &mut Placeholders,
+    loader: &mut Loader,
+) -> Result<Transport, InputError> {
+    let aws = root.optional("auth", |auth| {
+        auth.optional("aws", |aws| aws_login(aws, placeholders, loader))
+    })?;
+    Ok(Transport {
+        ca_pem: root.optional("caFile", |field| certificates(field, loader))?,
+        client_certificate: root
+            .optional("clientCert", |field| client_certificate(field, placeholders, loader))?,
+        aws: aws.flatten(),
+    })
+}
+
 /// Reads the certificates of a PEM file. It may hold a private key too, which must not reach the
 /// stored plan.
-pub(super) fn certificates(field: &Field, loader: &mut Loader) -> Result<String, InputError> {
+fn certificates(field: &Field, loader: &mut Loader) -> Result<String, InputError> {
     let text = read_text(field, loader)?;
     let blocks = pem_blocks(&text, "CERTIFICATE");
     if blocks.is_empty() {
@@ -25,7 +41,7 @@ pub(super) fn certificates(field: &Field, loader: &mut Loader) -> Result<String,
 }
 
 /// Reads `clientCert`. Its key is in a variable, in `keyFile`, or beside the certificate.
-pub(super) fn client_certificate(
+fn client_certificate(
     field: &Field,
     placeholders: &mut Placeholders,
     loader: &mut Loader,
@@ -92,7 +108,7 @@ fn pem_blocks<'a>(text: &'a str, label: &str) -> Vec<&'a str> {
 }
 
 /// Reads `auth.aws`. Keys come from the job alone, and are never looked for elsewhere.
-pub(super) fn aws_login(
+fn aws_login(
     field: &Field,
     placeholders: &mut Placeholders,
     loader: &mut Loader,

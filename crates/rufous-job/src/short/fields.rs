@@ -8,6 +8,7 @@ pub(super) const FIELDS: &[&str] = &[
     "annotators",
     "judgements",
     "judgementSet",
+    "judge",
     "minGain",
     "show",
     "documents",

@@ -97,7 +97,7 @@ pub(super) fn judging(root: &Field) -> Result<Judging, InputError> {
         }
         Some(field) => (Some(set_name(&field)?), None),
     };
-    Ok(Judging { set, scale, min_gain })
+    Ok(Judging { set, scale, min_gain, judge: None })
 }
 
 fn set_name(field: &Field) -> Result<String, InputError> {

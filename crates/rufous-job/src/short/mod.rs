@@ -10,6 +10,7 @@ mod fields;
 mod freshness;
 mod hit_depth;
 mod json_template;
+mod judge;
 mod judgements;
 mod merge;
 mod one_search;
@@ -101,6 +102,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
         variables: Default::default(),
         inputs: Default::default(),
     };
+    plan.judging.judge = root.optional("judge", |field| judge::read(field, &plan, loader))?;
     plan.freshness = root.optional("freshness", |field| freshness::read(field, &plan))?;
     root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
     Ok((plan, judged))

@@ -20,6 +20,33 @@ pub(super) fn read(
     let params = root
         .optional("params", |field| pairs(field, Escape::None, placeholders, loader))?
         .unwrap_or_default();
+    let (headers, content_type) = headers(root, placeholders, loader)?;
+    let body = match (root.get("body")?, root.get("form")?) {
+        (Some(_), Some(form)) => {
+            return Err(form.error("a request has a body or a form, not both").fix("remove one"));
+        }
+        (None, Some(form)) => Some(Body::Form(pairs(&form, Escape::None, placeholders, loader)?)),
+        (Some(body), None) => Some(Body::Text {
+            text: body_text(&body, &content_type, placeholders, loader)?,
+            content_type,
+        }),
+        (None, None) => None,
+    };
+    let method =
+        match root.optional("method", |field| field.word(&["GET", "POST", "get", "post"]))? {
+            Some("GET" | "get") => Method::Get,
+            None if body.is_none() => Method::Get,
+            _ => Method::Post,
+        };
+    Ok(RequestTemplate { method, path, params, headers, body, query_edits_at: 0 })
+}
+
+/// Reads `headers` and `auth.bearer`. Returns them with the body's content type, in lower case.
+pub(super) fn headers(
+    root: &Field,
+    placeholders: &mut Placeholders,
+    loader: &mut Loader,
+) -> Result<(Vec<(String, Template)>, String), InputError> {
     let mut headers = Vec::new();
     let mut content_type = "application/json".to_owned();
     if let Some(field) = root.get("headers")? {
@@ -40,25 +67,7 @@ pub(super) fn read(
         header.0.extend(placeholders.credential(&token, Escape::Header, loader)?.0);
         headers.push(("Authorization".to_owned(), header));
     }
-
-    let body = match (root.get("body")?, root.get("form")?) {
-        (Some(_), Some(form)) => {
-            return Err(form.error("a request has a body or a form, not both").fix("remove one"));
-        }
-        (None, Some(form)) => Some(Body::Form(pairs(&form, Escape::None, placeholders, loader)?)),
-        (Some(body), None) => Some(Body::Text {
-            text: body_text(&body, &content_type, placeholders, loader)?,
-            content_type,
-        }),
-        (None, None) => None,
-    };
-    let method =
-        match root.optional("method", |field| field.word(&["GET", "POST", "get", "post"]))? {
-            Some("GET" | "get") => Method::Get,
-            None if body.is_none() => Method::Get,
-            _ => Method::Post,
-        };
-    Ok(RequestTemplate { method, path, params, headers, body, query_edits_at: 0 })
+    Ok((headers, content_type))
 }
 
 /// Reads names with their values. A list of values repeats the name.

@@ -91,7 +91,7 @@ fn holdout_share(field: &Field) -> Result<f64, InputError> {
 /// order in the file.
 fn counting_queries(plan: &Plan, seed: u64) -> Vec<u32> {
     let counts = |query: &u32| {
-        (plan.counts_for(*query as usize, 0) || !plan.has_judgements())
+        (plan.counts_for(*query as usize, 0) || !plan.has_judgements() || plan.judge().is_some())
             && plan.queries[*query as usize].weight > 0.0
     };
     let mut queries: Vec<_> = (0..plan.queries.len() as u32).filter(counts).collect();

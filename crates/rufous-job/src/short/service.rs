@@ -53,20 +53,13 @@ pub(super) fn read(
             loader.warnings.extend(call.hidden_signs_warning(&request));
         }
     }
-    let aws = root.optional("auth", |auth| {
-        auth.optional("aws", |aws| credentials::aws_login(aws, placeholders, loader))
-    })?;
     let service = Service {
         name: String::new(),
         targets: address.targets,
         target_axes: address.axes,
         request,
         response,
-        ca_pem: root.optional("caFile", |field| credentials::certificates(field, loader))?,
-        client_certificate: root.optional("clientCert", |field| {
-            credentials::client_certificate(field, placeholders, loader)
-        })?,
-        aws: aws.flatten(),
+        transport: credentials::transport(root, placeholders, loader)?,
         timeout: root.optional("timeout", duration)?,
     };
     if !service.holds_query() {

@@ -87,7 +87,7 @@ fn source(field: &Field) -> Result<FieldSource, InputError> {
 }
 
 /// Splits a text into its literal parts and the names of its placeholders.
-fn pieces(field: &Field, mut text: &str) -> Result<Vec<String>, InputError> {
+pub(super) fn pieces(field: &Field, mut text: &str) -> Result<Vec<String>, InputError> {
     let mut pieces = Vec::new();
     while let Some((literal, rest)) = text.split_once("{{") {
         let is_name = |name: &str| !name.trim().is_empty() && !name.contains(['{', '|']);

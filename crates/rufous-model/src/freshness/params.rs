@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use crate::Plan;
+use crate::{Judge, Plan};
 
 pub fn parse_age(value: &Value) -> Result<Duration, &'static str> {
     let age = value.as_str().and_then(|text| humantime::parse_duration(text).ok());
@@ -85,12 +85,14 @@ pub fn parse_version_path(value: &Value) -> Result<JsonPath, &'static str> {
     path.ok_or("write a JSONPath such as \"$.index.version\"")
 }
 
-/// Lists the origins that a job calls for any purpose: to search, or to ask for the index's version.
+/// Lists the origins that a job calls for any purpose: to search, to ask for the index's version, or
+/// to ask its judge.
 pub fn called_origins(plan: &Plan) -> Vec<String> {
     let urls = plan.freshness.as_ref().and_then(|freshness| freshness.params.get("versionUrl"));
     let urls = urls.and_then(|urls| parse_version_urls(urls, plan).ok()).unwrap_or_default();
     let version_origins = urls.into_iter().map(|url| url.origin().ascii_serialization());
-    plan.origins().into_iter().chain(version_origins).collect()
+    let of_judge = plan.judge().into_iter().flat_map(Judge::origins);
+    plan.origins().into_iter().chain(version_origins).chain(of_judge).collect()
 }
 
 #[cfg(test)]

@@ -51,6 +51,10 @@ impl Template {
         }
     }
 
+    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
+        self.slots().filter_map(|it| if let Slot::Secret(name) = it { Some(&**name) } else { None })
+    }
+
     /// Lists what its placeholders are filled with, and what those in its axes' values are.
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         let mut slots = Vec::new();

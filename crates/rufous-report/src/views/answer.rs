@@ -40,8 +40,20 @@ impl Advice {
     }
 }
 
+/// Names what a verdict rests on, as in "by a model's grades", unless that is people's judgement.
+pub(super) fn machine_judges(verdict: &Verdict) -> Option<&'static str> {
+    match verdict.judged_by.as_deref()? {
+        "model" => Some("a model's grades"),
+        "clicks" => Some("clicks"),
+        _ => None,
+    }
+}
+
 fn awaits_labels(verdict: &Verdict) -> bool {
+    let is_measured = verdict.gain.as_ref().is_some_and(|gain| !gain.optimistic);
     match &verdict.labelling {
+        // This is the model's answer, and the labels that are left to give are people's.
+        _ if is_measured && machine_judges(verdict).is_some() => false,
         Some(it) => matches!(it.status, LabellingStatus::MoreLabels | LabellingStatus::Confirm),
         None => is_estimated(verdict),
     }

@@ -2,6 +2,7 @@
 
 use rufous_run::check::{Checked, Outcome, Probe, ProbeAnswer};
 
+use super::judges;
 use crate::view::{Block, DataTable, Text, View, quoted, text};
 use crate::words::{NO_VALUE, count, percentage, queries, score};
 
@@ -13,6 +14,7 @@ pub fn check(checked: &Checked) -> View {
     if let Some(Probe { outcome: Outcome::Answered(answer), .. }) = &checked.probe {
         view.extend(probe(answer));
     }
+    view.extend(checked.judge.iter().flat_map(|judge| &judge.probe).flat_map(judges::probe));
     view
 }
 
@@ -38,6 +40,7 @@ fn size(checked: &Checked) -> Vec<Text> {
         "; metrics: ",
         Text::join(checked.metrics.iter().map(|name| quoted(name)), ", "),
     ]);
+    lines.extend(checked.judge.as_ref().map(judges::outlook));
     lines
 }
 

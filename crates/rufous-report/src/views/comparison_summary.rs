@@ -2,7 +2,7 @@
 
 use rufous_analysis::compare::{ComparedSetting, Comparison, MetricComparison, Overlap};
 
-use super::answer::{Advice, CUT_SHORT};
+use super::answer::{Advice, CUT_SHORT, machine_judges};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, failed_as_worst, left_out, setting};
 use super::rankings::SideNames;
 use super::verdict::gain_over_baseline;
@@ -23,11 +23,14 @@ pub fn headline(comparison: &Comparison) -> Text {
     match (comparison.verdict.as_ref().map(Advice::against_baseline), &comparison.best) {
         (Some(Advice::AwaitEnd), _) => headline.push(text![" ", CUT_SHORT, "."]),
         (Some(Advice::AwaitLabels), _) => {
-            headline.push(" That rests on estimates, so there is no answer yet.")
+            headline.push(" That is not confirmed, so there is no answer yet.")
         }
         (Some(Advice::KeepBaseline), _) => headline.push(" Keep the baseline."),
         (Some(Advice::UseBest), Some(best)) => headline.push(text![" Use ", setting(best), "."]),
         _ => {}
+    }
+    if let Some(judges) = comparison.verdict.as_ref().and_then(machine_judges) {
+        headline.push(format!(" That is by {judges}."));
     }
     headline
 }
@@ -41,7 +44,11 @@ fn finding(comparison: &Comparison, target: &MetricComparison) -> &'static str {
         && (comparison.before.picked_as_best || comparison.after.picked_as_best);
     let gain = comparison.verdict.as_ref().and_then(|verdict| verdict.gain.as_ref());
     let is_confirmed = gain.is_some_and(|gain| gain.method == "confirmed");
-    let is_partly_judged = comparison.verdict.as_ref().is_some_and(|it| it.labelling.is_some());
+    let is_partly_judged = comparison
+        .verdict
+        .as_ref()
+        .and_then(|it| it.labelling.as_ref())
+        .is_some_and(|it| it.unjudged > 0);
     match &target.tests {
         _ if target.wins + target.losses == 0 => "no query's score changes",
         None => "too few to test",

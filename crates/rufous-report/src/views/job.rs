@@ -7,10 +7,10 @@ use rufous_model::Plan;
 use rufous_run::JobReport;
 use rufous_store::FailureCount;
 
-use super::answer::Advice;
+use super::answer::{Advice, machine_judges};
 use super::leaderboard::leaderboard;
 use super::phrases::setting;
-use super::timings;
+use super::{judges, timings};
 use crate::view::{Block, DataTable, Inline, Text, View, quoted, text};
 use crate::words::{count, duration, grouped, percentage, queries, score};
 
@@ -83,6 +83,7 @@ fn costs(report: &JobReport) -> Vec<Text> {
         let failed = text![grouped(failure.count), " failed with ", quoted(reason)];
         lines.push(text![Inline::Indent, failed, "  ", quoted(&failure.example)]);
     }
+    lines.extend(report.judge.iter().flat_map(judges::usage_lines));
     let mut results = text!["Results: ", quoted(&report.results)];
     if !report.files.is_empty() {
         results.push(", and ");
@@ -137,7 +138,8 @@ pub fn totals(report: &JobReport) -> Text {
     }
     let done = report.scored + report.failed;
     let rate = done as f64 / report.seconds;
-    if !report.has_ended() && rate > 0.0 && rate.is_finite() {
+    facts.extend(report.judge.as_ref().map(judges::progress));
+    if !report.has_ended() && done < report.elements && rate > 0.0 && rate.is_finite() {
         let seconds_left = report.elements.saturating_sub(done) as f64 / rate;
         facts.push(format!("{rate:.0} a second"));
         facts.push(format!("about {} left", duration(seconds_left)));
@@ -169,6 +171,9 @@ pub fn best_and_score(board: &Leaderboard) -> Option<[Text; 2]> {
         Advice::AwaitLabels => ("not confirmed yet: ", board.best.as_ref()?),
         Advice::AwaitEnd => return None,
     };
-    let result = text![quoted(&board.metric), " ", score(standing.value)];
+    let mut result = text![quoted(&board.metric), " ", score(standing.value)];
+    if let Some(judges) = board.verdict.as_ref().and_then(machine_judges) {
+        result.push(format!(", by {judges}"));
+    }
     Some([text![prefix, setting(&standing.params)], result])
 }

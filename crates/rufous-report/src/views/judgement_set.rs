@@ -2,6 +2,7 @@
 
 use rufous_results::judgements::{Added, DisputedPair, SetStatistics};
 
+use super::judges;
 use crate::view::{Block, DataTable, Section, Text, View, quoted, text};
 use crate::words::{count, grouped, queries};
 
@@ -49,10 +50,12 @@ pub fn counts(statistics: &SetStatistics) -> View {
             )
         }
     };
-    let mut view = View::from(Block::Lines(vec![
-        text!["The judgement set ", quoted(set), size],
-        agreement.into(),
-    ]));
+    let mut lines = vec![text!["The judgement set ", quoted(set), size], agreement.into()];
+    for agreement in &statistics.agreement {
+        lines.push(judges::agreement(agreement).into());
+        lines.extend(agreement.warning().map(Text::warning));
+    }
+    let mut view = View::from(Block::Lines(lines));
     let mut raters = DataTable::new(["labels", "mean grade", "kind", "rater"]);
     for rater in &statistics.raters {
         let numbers = [

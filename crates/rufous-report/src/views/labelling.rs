@@ -27,6 +27,26 @@ pub fn advice(labelling: &Labelling) -> String {
     }
 }
 
+/// Says what people should do next, where the verdict may be a model's or the clicks'.
+pub(super) fn advice_on(labelling: &Labelling, is_by_machine: bool) -> String {
+    match labelling.status {
+        LabellingStatus::Confirm if is_by_machine => format!(
+            "People have not confirmed this. A random draw of {} would tell what they think",
+            count(labelling.more_labels, "label", "labels")
+        ),
+        LabellingStatus::Decided if is_by_machine => "People have not confirmed this".to_owned(),
+        _ => advice(labelling),
+    }
+}
+
+/// Names a draw by who has graded it.
+pub(super) fn draw_of(confirmation: Option<&Confirmation>) -> &'static str {
+    match confirmation.is_none_or(Confirmation::is_by_people) {
+        true => "a random draw of labels",
+        false => "a random draw of the model's grades",
+    }
+}
+
 /// Names the command that lists those labels, if any are needed.
 pub fn next_command(labelling: &Labelling) -> Option<String> {
     match labelling.status {
@@ -47,7 +67,9 @@ pub(super) fn progress(labelling: &Labelling) -> String {
 
 pub(super) fn confirmation(confirmation: &Confirmation) -> Text {
     let Confirmation { params, value, low, high, confidence, labels, .. } = confirmation;
-    let draw = format!("A random draw of {} puts the gain of ", count(*labels, "label", "labels"));
+    let by = if confirmation.is_by_people() { "" } else { " by the model" };
+    let draw =
+        format!("A random draw of {}{by} puts the gain of ", count(*labels, "label", "labels"));
     text![draw, setting(params), " at ", with_interval(*value, (*low, *high), *confidence)]
 }
 

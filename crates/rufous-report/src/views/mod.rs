@@ -2,12 +2,14 @@
 
 mod answer;
 pub mod check;
+pub mod clicks;
 pub mod comparison;
 mod comparison_summary;
 mod grid_charts;
 mod grid_slices;
 pub mod job;
 pub mod judgement_set;
+pub mod judges;
 pub mod labelling;
 pub mod leaderboard;
 mod phrases;

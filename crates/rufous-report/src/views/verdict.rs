@@ -2,9 +2,9 @@
 
 use rufous_analysis::{Leaderboard, SearchSummary, Standing, Verdict};
 
-use super::answer::{Advice, CUT_SHORT, is_estimated};
-use super::labelling;
+use super::answer::{Advice, CUT_SHORT, is_estimated, machine_judges};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
+use super::{judges, labelling};
 use crate::view::{Block, Text, quoted, text};
 use crate::words::{count, grouped, queries, score};
 
@@ -23,7 +23,13 @@ pub fn summary(board: &Leaderboard) -> Block {
     // These warnings name axes, their values and sources.
     let warnings = board.verdict.iter().flat_map(|verdict| &verdict.warnings);
     facts.extend(warnings.map(|warning| Text::warning(quoted(warning))));
-    Block::Summary { headline: headline(board, advice), facts }
+    let headline = match board.verdict.as_ref().and_then(machine_judges) {
+        Some(judges) if advice != Advice::AwaitEnd => {
+            text![format!("By {judges}: "), headline(board, advice)]
+        }
+        _ => headline(board, advice),
+    };
+    Block::Summary { headline, facts }
 }
 
 fn headline(board: &Leaderboard, advice: Advice) -> Text {
@@ -40,14 +46,16 @@ fn headline(board: &Leaderboard, advice: Advice) -> Text {
     if best.params.is_empty() {
         return result(best);
     }
+    let labelling = board.verdict.as_ref().and_then(|verdict| verdict.labelling.as_ref());
+    let is_partly_judged = labelling.is_some_and(|labelling| labelling.unjudged > 0);
     if advice == Advice::AwaitLabels {
-        return text!["No answer yet. By the estimates, the leader is ", with_result(best, board)];
+        let start = if is_partly_judged { "By the estimates, the" } else { "The" };
+        return text![format!("No answer yet. {start} leader is "), with_result(best, board)];
     }
     match &board.baseline {
         Some(baseline) if advice == Advice::KeepBaseline => {
-            let is_estimated = board.verdict.as_ref().is_some_and(|it| it.labelling.is_some());
             let beats =
-                if baseline == best && !is_estimated { "beats" } else { "is shown to beat" };
+                if baseline == best && !is_partly_judged { "beats" } else { "is shown to beat" };
             let reason = text![": no setting ", beats, " its ", result(baseline)];
             text!["Keep the baseline, ", setting(&baseline.params), reason]
         }
@@ -134,21 +142,18 @@ fn certainty(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
     }
     let is_gain = verdict.gain.as_ref().is_some_and(|gain| gain.method == CONFIRMED);
     facts.extend(verdict.confirmation.as_ref().filter(|_| !is_gain).map(labelling::confirmation));
+    let is_by_machine = machine_judges(verdict).is_some();
     if let Some(state) = &verdict.labelling {
         let command = labelling::next_command(state)
             .map(|it| format!(": see {it}, or the console's Judge page"));
-        facts.push(labelling::progress(state).into());
-        facts.push((labelling::advice(state) + &command.unwrap_or_default()).into());
-    }
-    if let Some(judges) = verdict.judged_by.as_ref().filter(|judges| *judges != "people") {
-        let whose = if judges == "model" { "a model's" } else { "the clicks'" };
+        facts.extend((state.unjudged > 0).then(|| labelling::progress(state).into()));
         facts.push(
-            format!(
-                "Most of the set's labels are {whose}, so this is their opinion and not people's"
-            )
-            .into(),
+            (labelling::advice_on(state, is_by_machine) + &command.unwrap_or_default()).into(),
         );
+    } else if is_by_machine && board.baseline.is_some() {
+        facts.push("People can check it with a random draw: see `rufous unjudged --confirm`, or the console's Judge page".into());
     }
+    facts.extend(verdict.agreement.as_ref().map(|it| judges::agreement(it).into()));
     if verdict.ties > 0 {
         let others = count(verdict.ties, "other setting", "other settings");
         facts.push(format!("{others} cannot be told apart from it, query by query").into());
@@ -168,14 +173,15 @@ pub(super) fn gain_over_baseline(verdict: &Verdict) -> String {
         return "There are too few queries to say whether it beats the baseline".to_owned();
     };
     let amount = labelling::with_interval(gain.value, (gain.low, gain.high), gain.confidence);
-    if is_estimated(verdict) {
+    let draw = labelling::draw_of(verdict.confirmation.as_ref());
+    if gain.method == "unconfirmed" {
+        "People have checked another setting, so this one needs a draw of its own".to_owned()
+    } else if is_estimated(verdict) {
         "Its gain rests on estimates, so it is optimistic, and does not show that it beats the baseline".to_owned()
     } else if gain.method == CONFIRMED && verdict.beats_baseline {
-        format!("It beats the baseline by {amount}, as a random draw of labels confirms")
+        format!("It beats the baseline by {amount}, as {draw} confirms")
     } else if gain.method == CONFIRMED {
-        format!(
-            "It is not shown to beat the baseline: a random draw of labels puts its gain at {amount}"
-        )
+        format!("It is not shown to beat the baseline: {draw} puts its gain at {amount}")
     } else if gain.optimistic {
         format!(
             "It gains {amount} on the queries that picked it. \

@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::time::SystemTime;
 
 use rufous_analysis::file_judgements;
 use rufous_formats::readers::{Rating, ReadJudgements, read_ratings};
 use rufous_formats::{MAX_INPUT_BYTES, read_limited};
 use rufous_model::{
     Diagnostic, InputError, JudgementFormat, JudgementKey, JudgementOptions, LabelKind, Plan,
-    QueryKey, millis, normal_query,
+    QueryKey, normal_query,
 };
 use rufous_store::{Detail, Label, ResultsError};
 use serde::Serialize;
@@ -22,6 +21,7 @@ const LONGEST_NAME: usize = 100;
 pub struct Import {
     /// The rater of the grades that the file gives no rater for.
     pub by: Option<String>,
+    /// The kind of the grades that the file does not call a model's or the clicks'.
     pub kind: LabelKind,
     pub options: JudgementOptions,
 }
@@ -69,31 +69,20 @@ impl Results {
         let keys = query_keys(&plan, &file, &mut read)?;
 
         let (mut labels, mut replaced, mut unchanged) = (Vec::new(), 0, 0);
-        let at = millis(SystemTime::now());
-        for Rating { query, id, rater, grade } in ratings(&read) {
-            let Some(by) = rater.or(import.by.clone()) else {
+        for (Rating { query, id, rater, grade }, own_kind) in ratings(&read) {
+            let kind = if own_kind == LabelKind::Person { import.kind } else { own_kind };
+            let usual = (kind == LabelKind::Clicks).then(|| kind.name().to_owned());
+            let Some(by) = rater.or(import.by.clone()).or(usual) else {
                 let error = InputError::new(&file, "it does not say who gave its grades");
                 return Err(error.fix("name the rater with --by").into());
             };
             let by = check_rater(&by).map_err(|problem| problem.context(format!("{by:?}")))?;
             for key in &keys[read.judgements.query(&query).expect("it has been read")] {
-                let mut earlier = set.pair(key, &id).into_iter().flat_map(|pair| pair.labels());
-                match earlier.find(|(label, _)| label.kind == import.kind && label.is_by(&by)) {
-                    Some((_, earlier)) if earlier == grade => unchanged += 1,
+                match set.pair(key, &id).and_then(|pair| pair.grade_by(kind, &by)) {
+                    Some(earlier) if earlier == grade => unchanged += 1,
                     earlier => {
                         replaced += usize::from(earlier.is_some());
-                        let (query, id, by, kind) =
-                            (key.clone(), id.clone(), by.clone(), import.kind);
-                        labels.push(Label {
-                            query,
-                            id,
-                            grade: Some(grade),
-                            by,
-                            kind,
-                            at,
-                            reason: None,
-                            chance: None,
-                        });
+                        labels.push(Label::now(key, &id, Some(grade), kind, &by));
                     }
                 }
             }
@@ -153,7 +142,7 @@ impl Results {
 }
 
 /// Lists each rater's last grade for each pair, or the pair's one grade where the file has no raters.
-fn ratings(read: &ReadJudgements) -> Vec<Rating> {
+fn ratings(read: &ReadJudgements) -> Vec<(Rating, LabelKind)> {
     let mut by_pair: HashMap<(&str, &str), Vec<&Rating>> = HashMap::new();
     for rating in &read.ratings {
         let of_pair = by_pair.entry((&rating.query, &rating.id)).or_default();
@@ -162,18 +151,16 @@ fn ratings(read: &ReadJudgements) -> Vec<Rating> {
     }
     let mut all = Vec::new();
     for (index, query) in read.judgements.queries().enumerate() {
-        for (id, grade) in read.judgements.judged(index) {
+        for (id, grade, kind) in read.judgements.labelled(index) {
             match by_pair
                 .get(&(query, id))
                 .filter(|ratings| ratings.iter().any(|it| it.rater.is_some()))
             {
-                Some(ratings) => all.extend(ratings.iter().copied().cloned()),
-                None => all.push(Rating {
-                    query: query.to_owned(),
-                    id: id.to_owned(),
-                    rater: None,
-                    grade,
-                }),
+                Some(ratings) => all.extend(ratings.iter().map(|it| (Rating::clone(it), kind))),
+                None => {
+                    let (query, id) = (query.to_owned(), id.to_owned());
+                    all.push((Rating { query, id, rater: None, grade }, kind));
+                }
             }
         }
     }

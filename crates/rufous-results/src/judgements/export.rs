@@ -95,7 +95,8 @@ fn write_entries(
     title: impl Fn(&str) -> Option<String>,
     out: &mut dyn Write,
 ) -> std::io::Result<()> {
-    let header = ["query", "docid", "rating", "by", "kind", "time", "reason", "chance", "title"];
+    let header =
+        ["query", "docid", "rating", "by", "kind", "time", "reason", "chance", "title", "prompt"];
     let number = |value: Option<f64>| value.map(|it| it.to_string()).unwrap_or_default();
     let record = |label: &Label| {
         vec![
@@ -109,6 +110,7 @@ fn write_entries(
             label.reason.clone().unwrap_or_default(),
             number(label.chance),
             title(&label.id).unwrap_or_default(),
+            label.asked.as_ref().map(|asked| asked.prompt.clone()).unwrap_or_default(),
         ]
     };
     write_records(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use rufous_analysis::file_judgements;
+use rufous_analysis::{Agreement, file_judgements};
 use rufous_judging::{JudgedPair, JudgementSet, krippendorff_alpha};
 use rufous_model::{LabelKind, Scale};
 use rufous_store::ResultsError;
@@ -27,6 +27,8 @@ pub struct SetStatistics {
     pub shared_pairs: usize,
     /// Krippendorff's alpha between the people, on those pairs.
     pub alpha: Option<f64>,
+    /// How far a model's grades agree with people's, and those of clicks.
+    pub agreement: Vec<Agreement>,
     pub disputed: Vec<DisputedPair>,
 }
 
@@ -63,6 +65,11 @@ impl SetStatistics {
         let mut shared =
             Vec::from_iter(pairs.iter().map(|it| Vec::from_iter(it.grades_of(LabelKind::Person))));
         shared.retain(|grades| grades.len() > 1);
+        let agreement = |kind| {
+            let both =
+                pairs.iter().filter_map(|it| it.mean_of(LabelKind::Person).zip(it.mean_of(kind)));
+            Agreement::of(kind, &Vec::from_iter(both))
+        };
         let disputed = |pair: JudgedPair| {
             let of_people = pair.labels().filter(|(label, _)| label.kind == LabelKind::Person);
             DisputedPair {
@@ -83,6 +90,10 @@ impl SetStatistics {
             raters: raters.into_values().collect(),
             shared_pairs: shared.len(),
             alpha: krippendorff_alpha(&shared),
+            agreement: [LabelKind::Model, LabelKind::Clicks]
+                .into_iter()
+                .filter_map(agreement)
+                .collect(),
             disputed: set.disputed().into_iter().take(top).map(disputed).collect(),
         }
     }

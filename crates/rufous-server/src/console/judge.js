@@ -70,6 +70,11 @@ function bodyOf({ done, isUndo }) {
   return { ...body, label: { pair, grade: isUndo ? done.replaced : done.grade } };
 }
 
+function showModel({ card, grade }, model) {
+  const said = model && `The model gave it ${Number(model.grade.toFixed(2))}. ${model.reason ?? ""}`;
+  fill("model", said && `You gave "${card.title ?? card.pair.id}" ${grade}. ${said}`);
+}
+
 // Sends the oldest turn. It throws if that is worth trying again.
 async function sendOne() {
   const turn = unsent[0];
@@ -86,6 +91,7 @@ async function sendOne() {
   }
   // A turn that was stored before its answer got lost finds its own grade there.
   if (turn.done && !turn.isUndo) turn.done.replaced = turn.wasTried && answer.replaced === turn.done.grade ? null : answer.replaced;
+  if (turn.done) showModel(turn.done, turn.isUndo ? null : answer.model);
   const taken = new Set([...hand, ...unsent.flatMap(({ done }) => (done ? [done.card] : []))].map(nameOf));
   for (const card of answer.cards.filter((card) => !taken.has(nameOf(card)))) {
     hand.push(card);

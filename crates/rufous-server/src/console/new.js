@@ -77,9 +77,10 @@ function showProblem(error) {
   $("#check").replaceChildren(problem);
 }
 
-function showSize({ queries, settings, requests, warnings }) {
+function showSize({ queries, settings, requests, warnings, judge }) {
   const size = `${count(queries, "query", "queries")} under ${count(settings, "setting", "settings")}`;
   const verdict = element("p", [`Ready: ${size}, `, element("b", `at most ${count(requests, "request", "requests")}`)], "fine");
+  if (judge) verdict.append(`, and at most ${count(judge.pairs, "pair", "pairs")} for the judge (about ${count(judge.tokens, "token", "tokens")})`);
   numberLines();
   job.ariaInvalid = "false";
   $("#check").replaceChildren(verdict, ...warnings.map((warning) => element("p", warning, "warning")));
@@ -99,6 +100,11 @@ function showProbe({ request, error, millis, hits }) {
   );
 }
 
+function showJudge({ prompt, grade, reason, error }) {
+  const answer = error ? element("p", error, "problem") : element("p", `The judge's grade is ${Number(grade.toFixed(2))}. ${reason ?? ""}`, "fine");
+  $("#outcome").append(element("pre", prompt), answer);
+}
+
 async function check(probe = false) {
   clearTimeout(timer);
   const own = ++latestCheck;
@@ -106,6 +112,7 @@ async function check(probe = false) {
     const answer = await api("POST", "check", { ...submission(), probe });
     if (own === latestCheck) showSize(answer);
     if (probe) showProbe(answer.probe);
+    if (answer.judge?.probe) showJudge(answer.judge.probe);
   } catch (error) {
     if (own === latestCheck) showProblem(error);
   }

@@ -54,6 +54,8 @@ pub(crate) struct JobReportSchema {
     /// The failed elements, by reason.
     #[schema(required = false, inline)]
     failures: BTreeMap<String, FailureCountSchema>,
+    #[schema(required = false, inline)]
+    judge: JudgeUsageSchema,
     #[schema(required = false)]
     warnings: Vec<String>,
     #[schema(required = false, inline)]
@@ -94,6 +96,21 @@ struct FailureCountSchema {
     example: String,
 }
 
+/// What the run has asked of the job's judge.
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase")]
+struct JudgeUsageSchema {
+    model: String,
+    budget: usize,
+    graded: usize,
+    failed: usize,
+    prompt_tokens: usize,
+    completion_tokens: usize,
+    /// The `count` and an `example` for each reason.
+    #[schema(value_type = Object)]
+    failures: Value,
+}
+
 #[derive(ToSchema)]
 struct MetricReportSchema {
     name: String,
@@ -129,6 +146,20 @@ pub(crate) struct CheckedSchema {
     warnings: Vec<String>,
     #[schema(required = false, inline)]
     probe: ProbeSchema,
+    #[schema(required = false, inline)]
+    judge: CheckedJudgeSchema,
+}
+
+#[derive(ToSchema)]
+struct CheckedJudgeSchema {
+    model: String,
+    /// The most pairs that a run asks about.
+    pairs: usize,
+    /// About how many tokens those take.
+    tokens: usize,
+    /// One hit's `id` and `prompt`, and the `grade`, `reason` and `tokens` of the reply, or an `error`.
+    #[schema(required = false, value_type = Object)]
+    probe: Value,
 }
 
 #[derive(ToSchema)]

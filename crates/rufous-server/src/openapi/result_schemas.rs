@@ -102,6 +102,9 @@ struct VerdictSchema {
     /// Whether to go on labelling: its `status`, and about how many `moreLabels` that takes.
     #[schema(required = false, value_type = Object)]
     labelling: Value,
+    /// How far a model's or the clicks' grades agree with people's: `pairs`, `kappa` and `correlation`.
+    #[schema(required = false, value_type = Object)]
+    agreement: Value,
     #[schema(required = false)]
     ties: usize,
     /// The leading settings that tie with the best, each with its axes' values as text.

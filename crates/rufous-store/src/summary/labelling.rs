@@ -1,7 +1,12 @@
 //! What a summary says of a run with partial labels, or with none.
 
+use std::collections::BTreeMap;
+
+use rufous_model::LabelKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use super::failures::StoredFailureCount;
 
 /// A setting's gain over the baseline, as a complete draw has measured it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +18,36 @@ pub struct StoredConfirmation {
     pub confidence: f64,
     pub labels: u64,
     pub approximate: bool,
+    #[serde(rename = "judgedBy", default = "by_people")]
+    pub judged_by: String,
+}
+
+fn by_people() -> String {
+    LabelKind::Person.judges().to_owned()
+}
+
+/// How far a model's or the clicks' grades agree with people's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredAgreement {
+    pub judges: String,
+    pub pairs: u64,
+    pub same: f64,
+    pub kappa: Option<f64>,
+    pub correlation: Option<f64>,
+    pub bias: f64,
+}
+
+/// What a run has asked of its judge.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StoredJudgeUsage {
+    pub model: String,
+    pub budget: u64,
+    pub graded: u64,
+    pub failed: u64,
+    pub prompt_tokens: u64,
+    pub completion_tokens: u64,
+    pub failures: BTreeMap<String, StoredFailureCount>,
 }
 
 /// How far the labelling has come.

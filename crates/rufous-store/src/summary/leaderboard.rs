@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::labelling::{StoredConfirmation, StoredLabelling, StoredWithoutJudgements};
+use super::labelling::{
+    StoredAgreement, StoredConfirmation, StoredLabelling, StoredWithoutJudgements,
+};
 
 /// The best settings of a run.
 #[derive(Debug, Serialize, Deserialize)]
@@ -92,6 +94,8 @@ pub struct StoredVerdict {
     pub confirmation: Option<StoredConfirmation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labelling: Option<StoredLabelling>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<StoredAgreement>,
     pub warnings: Vec<String>,
 }
 

@@ -5,22 +5,22 @@
 //! key is never renamed.
 
 mod access;
+mod failures;
 mod labelling;
 mod leaderboard;
 mod report;
 mod timings;
 
+pub use self::failures::StoredFailureCount;
 pub use self::labelling::{
-    StoredChangedQuery, StoredConfirmation, StoredLabelling, StoredSettingChange,
-    StoredWithoutJudgements,
+    StoredAgreement, StoredChangedQuery, StoredConfirmation, StoredJudgeUsage, StoredLabelling,
+    StoredSettingChange, StoredWithoutJudgements,
 };
 pub use self::leaderboard::{
     StoredAxisEffect, StoredByConcept, StoredConceptGain, StoredConceptStanding, StoredGain,
     StoredLeaderboard, StoredSearchSummary, StoredSourceStanding, StoredStanding, StoredVerdict,
 };
-pub use self::report::{
-    StoredFailureCount, StoredMetricReport, StoredResultRow, StoredSourceResult, StoredSummary,
-};
+pub use self::report::{StoredMetricReport, StoredResultRow, StoredSourceResult, StoredSummary};
 pub use self::timings::{
     StoredConnectionLatency, StoredPercentiles, StoredSettingLatency, StoredTimings,
 };

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::failures::StoredFailureCount;
+use super::labelling::StoredJudgeUsage;
 use super::leaderboard::StoredLeaderboard;
 use super::timings::StoredTimings;
+use crate::Status;
 use crate::status::StoredStatus;
-use crate::{FailureCount, Status};
 
 /// The content of `summary.json`.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub struct StoredSummary {
     pub timings: Option<StoredTimings>,
     pub concurrency: BTreeMap<String, u64>,
     pub failures: BTreeMap<String, StoredFailureCount>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<StoredJudgeUsage>,
     pub warnings: Vec<String>,
     pub metrics: Vec<StoredMetricReport>,
     pub formulas: String,
@@ -58,25 +62,6 @@ pub struct StoredMetricReport {
     pub mean: Option<f64>,
     pub min: Option<f64>,
     pub max: Option<f64>,
-}
-
-/// The elements that failed for one reason.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct StoredFailureCount {
-    pub count: u64,
-    pub example: String,
-}
-
-impl From<FailureCount> for StoredFailureCount {
-    fn from(FailureCount { count, example }: FailureCount) -> Self {
-        Self { count, example }
-    }
-}
-
-impl From<StoredFailureCount> for FailureCount {
-    fn from(StoredFailureCount { count, example }: StoredFailureCount) -> Self {
-        Self { count, example }
-    }
 }
 
 /// One element's results, for a job that returns its rows to the caller.

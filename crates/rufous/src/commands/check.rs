@@ -1,7 +1,7 @@
 //! `rufous check`: validates a job, and can try one request.
 
 use rufous_report::views;
-use rufous_run::check::{Checked, Outcome, Probe};
+use rufous_run::check::Checked;
 
 use crate::job_file::JobFile;
 use crate::{Failure, output};
@@ -10,7 +10,7 @@ use crate::{Failure, output};
 pub struct Args {
     #[command(flatten)]
     job: JobFile,
-    /// Send one request, and show the ids found and their grades
+    /// Send one request, and show the ids found and their grades. Ask the judge about the first
     #[arg(long)]
     probe: bool,
     /// Print JSON
@@ -22,15 +22,12 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let job = args.job.load()?;
     let mut checked = Checked::of(&job);
     if args.probe {
-        checked.probe = Some(Probe::send(&job, &Default::default()).await?);
+        checked.probe(&job, &Default::default()).await?;
         if let Some(warning) = rufous_fresh::probe_version(&job, &Default::default()).await {
             eprintln!("warning: {warning}");
             checked.warnings.push(warning);
         }
     }
     output::print(&checked, args.json, views::check::check)?;
-    match checked.probe.map(|probe| probe.outcome) {
-        Some(Outcome::Failed { error }) => Err(Failure::Failed(error)),
-        _ => Ok(()),
-    }
+    checked.probe_error().map_or(Ok(()), |error| Err(Failure::Failed(error.to_owned())))
 }

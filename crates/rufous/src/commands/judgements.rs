@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use rufous_model::LabelKind;
 use rufous_report::views;
-use rufous_report::words::printable_lines;
 use rufous_results::Results;
 use rufous_results::judgements::{Import, SetFormat};
 
@@ -30,7 +29,7 @@ enum Action {
         /// Who gave the grades. Raters whom the file names keep their names
         #[arg(long, value_name = "NAME")]
         by: Option<String>,
-        /// What gave them. People outrank a model, and a model outranks clicks
+        /// What gave them, unless the file has a column `kind`. People outrank a model, and a model clicks
         #[arg(long, value_enum, default_value_t = Kind::Person)]
         kind: Kind,
         #[command(flatten)]
@@ -104,19 +103,13 @@ impl From<Format> for SetFormat {
     }
 }
 
-fn warn(warnings: &[String]) {
-    for warning in warnings {
-        eprintln!("warning: {}", printable_lines(warning));
-    }
-}
-
 pub async fn run(args: Args) -> Result<(), Failure> {
     match args.action {
         Action::Add { results, file, by, kind, reader, json } => {
             let results = Results::open(&results).await?;
             let import = Import { by, kind: kind.into(), options: reader.options() };
             let added = results.add_judgements(&file, import).await?;
-            warn(&added.warnings);
+            output::warn(&added.warnings);
             output::print(&added, json, views::judgement_set::added)?;
             let location = results.location();
             eprintln!(
@@ -126,7 +119,7 @@ pub async fn run(args: Args) -> Result<(), Failure> {
         Action::Export { results, format, raw } => {
             let format = if raw { SetFormat::Raw } else { format.into() };
             let results = Results::open(&results).await?;
-            warn(&results.export_judgements(format, &mut BufWriter::new(stdout())).await?);
+            output::warn(&results.export_judgements(format, &mut BufWriter::new(stdout())).await?);
         }
         Action::Stats { results, top, json } => {
             let statistics = Results::open(&results).await?.judgement_statistics(top).await?;

@@ -3,6 +3,7 @@
 mod annotate;
 mod best;
 mod check;
+mod clicks;
 mod compare;
 mod demo;
 mod engine;
@@ -11,6 +12,7 @@ mod export;
 mod fresh;
 mod init;
 mod jobs;
+mod judge;
 mod judgements;
 mod node;
 mod pipeline;
@@ -47,6 +49,8 @@ pub enum Command {
     Init(init::Args),
     /// Turns query logs into a query file, with weights and tiers
     Queries(queries::Args),
+    /// Turns click logs into judgements, as CSV
+    Clicks(clicks::Args),
     /// Validates a job, counts its requests and shows the first ones
     Check(check::Args),
     /// Runs a job
@@ -63,6 +67,8 @@ pub enum Command {
     Rescore(rescore::Args),
     /// Lists the unjudged documents that are most worth labelling next, as CSV
     Unjudged(unjudged::Args),
+    /// Asks the job's model to grade the hits that matter
+    Judge(judge::Args),
     /// Adds labels to a job's judgement set, exports it, or shows how well its raters agree
     Judgements(judgements::Args),
     /// Shows where a run's time went, and the latency of each connection and setting
@@ -110,6 +116,8 @@ impl Command {
             Self::Unjudged(args) => unjudged::run(&args).await,
             Self::Judgements(args) => judgements::run(args).await,
             Self::Queries(args) => queries::run(&args),
+            Self::Clicks(args) => clicks::run(args),
+            Self::Judge(args) => judge::run(&args).await,
             Self::Timings(args) => timings::run(&args).await,
             Self::Fresh(args) => fresh::run(args).await,
             Self::Prune(args) => prune::run(&args).await,

@@ -8,9 +8,9 @@ use rufous_formats::readers::read_searches;
 use rufous_formats::{MAX_INPUT_BYTES, read_limited};
 use rufous_judging::{LoggedQuery, Traffic};
 use rufous_model::InputError;
-use rufous_report::words::{count, grouped, printable_lines};
+use rufous_report::words::{count, grouped};
 
-use crate::Failure;
+use crate::{Failure, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -72,9 +72,7 @@ fn read_log(path: &Path, column: Option<&str>, traffic: &mut Traffic) -> Result<
         has_search |= searches > 0.0 && !text.trim().is_empty();
         traffic.add(text, searches);
     })?;
-    for warning in warnings {
-        eprintln!("warning: {}", printable_lines(&warning));
-    }
+    output::warn(&warnings);
     if !has_search {
         let fix = "check the file, or say where its queries are with --column";
         return Err(InputError::new(file, "it holds no search").fix(fix));

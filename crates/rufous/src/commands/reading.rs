@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use rufous::fresh::{FreshError, FreshRead, Fresheners};
 use rufous_model::Diagnostic;
-use rufous_report::words::{count, printable_lines};
+use rufous_report::words::count;
 use rufous_results::Results;
 use rufous_store::Run;
 use serde_json::Value;
 
-use crate::Failure;
+use crate::{Failure, output};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Fresh reads")]
@@ -93,9 +93,7 @@ impl Reading {
         let read =
             self.params.iter().fold(read, |read, (name, value)| read.param(name, value.clone()));
         let found = fresheners_of(run).await?.reader().read(read).await?;
-        for warning in &found.warnings {
-            eprintln!("warning: {}", printable_lines(warning));
-        }
+        output::warn(&found.warnings);
         if found.recomputed > 0 {
             let cells = count(found.recomputed, "stale cell", "stale cells");
             eprintln!("Recomputed {cells} into {}", found.run.location());

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rufous_analysis::machine_warnings;
 use rufous_formats::readers::{TrecRun, read_judgements, read_run};
 use rufous_formats::{MAX_INPUT_BYTES, read_limited};
 use rufous_metrics::{
@@ -71,6 +72,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if !scoring.ignore_identical_ids {
         warnings.extend(linked.identical_ids_hint());
     }
+    warnings.extend(machine_warnings(&read.judgements.kinds()).into_iter().map(|(_, it)| it));
     for warning in warnings {
         eprintln!("warning: {warning}");
     }

@@ -3,6 +3,7 @@
 //! A sheet or a Parquet file becomes tab-separated text, so that every table has one reader.
 
 mod parquet_file;
+pub(super) mod stream;
 mod table_text;
 mod workbook;
 

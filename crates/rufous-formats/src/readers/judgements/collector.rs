@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 use rufous_metrics::{Judgements, JudgementsBuilder, QueryDetails};
-use rufous_model::{InputError, JudgementFormat, Scale, plain_id, plain_spacing};
+use rufous_model::{InputError, JudgementFormat, LabelKind, Scale, plain_id, plain_spacing};
 
 use super::described::DescribedQueries;
 use super::outliers::TopGrades;
@@ -61,6 +61,8 @@ pub(super) struct JudgementCollector<'a> {
     pub commas_are_decimal: bool,
     /// The line of the judgements that are being added, if they have one of their own.
     pub line: Option<usize>,
+    /// Who gave the judgements that are being added.
+    pub kind: LabelKind,
     revision: Revision,
     described: DescribedQueries,
     top_grades: TopGrades,
@@ -89,6 +91,7 @@ impl<'a> JudgementCollector<'a> {
             warnings: Vec::new(),
             commas_are_decimal: false,
             line: None,
+            kind: LabelKind::Person,
             revision: Revision { allowed: revision, needed: 0 },
             described: DescribedQueries::default(),
             top_grades: TopGrades::default(),
@@ -196,7 +199,7 @@ impl<'a> JudgementCollector<'a> {
         self.check_on_scale(id, grade)?;
         self.added += 1;
         self.top_grades.add(grade, id, self.line);
-        self.builder.add(query, id, grade);
+        self.builder.add_of_kind(query, id, grade, self.kind);
         Ok(())
     }
 

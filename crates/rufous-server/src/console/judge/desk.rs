@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, RwLock};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use rufous_analysis::LabellingStatus;
 use rufous_analysis::labelling::Study;
 use rufous_judging::{JudgementSet, Pair};
-use rufous_model::{Diagnostic, Document, LabelKind, Scale, millis};
+use rufous_model::{Diagnostic, Document, LabelKind, Scale};
 use rufous_results::Results;
 use rufous_store::{Label, ResultsError};
 use serde::{Deserialize, Serialize};
@@ -55,8 +55,24 @@ pub(super) struct Dealt {
     cards: Vec<Card>,
     /// The grade that the rater's label has replaced, which undoing restores.
     replaced: Option<f64>,
+    /// What a model has made of the pair that the rater has just graded. No card says so before that.
+    model: Option<ModelsGrade>,
     /// Whether more labels would be wasted.
     enough: bool,
+}
+
+#[derive(Serialize)]
+struct ModelsGrade {
+    grade: f64,
+    reason: Option<String>,
+}
+
+impl ModelsGrade {
+    fn of(set: &JudgementSet, pair: &PairName) -> Option<Self> {
+        let mut labels = set.pair(&pair.query, &pair.id)?.labels();
+        let (label, grade) = labels.find(|(label, _)| label.kind == LabelKind::Model)?;
+        Some(Self { grade, reason: label.reason.clone() })
+    }
 }
 
 pub(super) struct Desk {
@@ -133,6 +149,8 @@ impl Desk {
     ) -> Result<Dealt, ResultsError> {
         let mut table = self.table.lock().await;
         table.set.refresh().await?;
+        let graded = turn.label.as_ref().filter(|label| label.grade.is_some());
+        let model = graded.and_then(|label| ModelsGrade::of(&table.set, &label.pair));
         let replaced = match turn.label.take() {
             Some(graded) => self.store_label(&mut table.set, rater, graded).await?,
             None => None,
@@ -146,6 +164,7 @@ impl Desk {
         Ok(Dealt {
             cards: cards.into_iter().map(|pair| self.card(pair)).collect(),
             replaced,
+            model,
             enough: !matches!(status, LabellingStatus::MoreLabels | LabellingStatus::Confirm),
         })
     }
@@ -165,23 +184,10 @@ impl Desk {
                 .fix("load the page again")
                 .into());
         }
-        let mut labels = known.into_iter().flat_map(|pair| pair.labels());
-        let own = labels.find(|(label, _)| label.kind == LabelKind::Person && label.is_by(rater));
-        let earlier = own.map(|(_, grade)| grade);
-        drop(labels);
+        let earlier = known.and_then(|pair| pair.grade_by(LabelKind::Person, rater));
         if earlier != grade {
-            let (by, at) = (rater.to_owned(), millis(SystemTime::now()));
-            let label = Label {
-                query,
-                id,
-                grade,
-                by,
-                kind: LabelKind::Person,
-                at,
-                reason: None,
-                chance: None,
-            };
-            set.add(&self.scale, vec![label]).await?;
+            set.add(&self.scale, vec![Label::now(&query, &id, grade, LabelKind::Person, rater)])
+                .await?;
         }
         Ok(earlier)
     }

@@ -52,6 +52,7 @@ pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>) -> Markup {
                     span #saved .note role="status" {}
                 }
             }
+            p #model .note hidden {}
             @if desk.study.plan().show.is_empty() {
                 p.warning { "The job has no " code { "show" } ", so a card has only the document's id." }
             }

@@ -2,7 +2,7 @@
 //! judgement.
 
 use rufous_metrics::QueryDetails;
-use rufous_model::{InputError, JudgementOptions};
+use rufous_model::{InputError, JudgementOptions, LabelKind};
 use serde_json::Value;
 
 use super::values::{add, add_by_id};
@@ -76,6 +76,7 @@ pub(super) fn read(
     collector: &mut JudgementCollector,
 ) -> Result<(), InputError> {
     if let Some(record) = Record::find(document, options) {
+        collector.kind = LabelKind::of_name(document.value["kind"].as_str().unwrap_or_default());
         return read_record(&record, collector);
     }
     for (query, judged) in document.members()? {

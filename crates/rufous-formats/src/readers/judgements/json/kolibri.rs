@@ -1,7 +1,7 @@
 //! Reads Kolibri's JSON lines.
 
-use rufous_model::InputError;
 use rufous_model::kolibri::KolibriKeys;
+use rufous_model::{InputError, LabelKind};
 use serde_json::Value;
 
 use super::values::add;
@@ -15,6 +15,7 @@ pub(super) fn read(
     collector: &mut JudgementCollector,
 ) -> Result<(), InputError> {
     let query = exact_text(&document.require(&keys.query)?)?;
+    collector.kind = LabelKind::of_name(document.value["kind"].as_str().unwrap_or_default());
     let products = document.require(&keys.products)?;
     let (mut ids, mut scores) = (Vec::new(), Vec::new());
     find_ids_and_scores(&products, keys, &mut ids, &mut scores)?;

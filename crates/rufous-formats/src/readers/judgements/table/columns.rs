@@ -33,6 +33,7 @@ pub(super) fn choose(
         id,
         grade: None,
         raters: Vec::new(),
+        kind: keys.iter().position(|key| key == "kind"),
         names: header.texts().map(str::to_owned).collect(),
         width,
         is_detailed_export: header.column(&["casename"]).is_some() && keys[query] == "querytext",

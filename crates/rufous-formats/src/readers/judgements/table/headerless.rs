@@ -97,6 +97,7 @@ pub(super) fn read(
         format: JudgementFormat::Csv,
         query: 0,
         query_id: None,
+        kind: None,
         id: layout.width - 2,
         grade: Some(layout.width - 1),
         raters: Vec::new(),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rufous_metrics::QueryDetails;
-use rufous_model::{InputError, JudgementFormat};
+use rufous_model::{InputError, JudgementFormat, LabelKind};
 
 use crate::readers::formula_guard::unguard_formula;
 use crate::readers::judgements::collector::JudgementCollector;
@@ -21,6 +21,8 @@ pub(super) struct JudgementColumns {
     pub grade: Option<usize>,
     /// One column for each rater. Where `grade` gives none, their grades are averaged.
     pub raters: Vec<usize>,
+    /// Says whether a person, a model or clicks gave the grade.
+    pub kind: Option<usize>,
     /// The columns' headings, if the table has any.
     pub names: Vec<String>,
     pub width: usize,
@@ -54,6 +56,8 @@ pub(super) fn read_rows<'a>(
         }
         let query = query_key(unguard_formula(&query), &row, columns, collector);
         collector.line = Some(row.line);
+        collector.kind =
+            columns.kind.map_or(LabelKind::Person, |it| LabelKind::of_name(row.get(it)));
         collector.add_mean(&query, unguard_formula(&id), &grades).map_err(at_row)?;
     }
     let file = collector.file;
