@@ -90,3 +90,22 @@ fn a_store_with_labels_in_format_2_opens() {
     let rescored = folder.run_line("rescore out --json").expect(0).json();
     assert_eq!(rescored["leaderboard"]["verdict"]["confirmation"]["labels"], 8);
 }
+
+/// A run that was resumed with another judge, which left a pair unanswered.
+#[test]
+fn a_store_with_a_judge_in_format_2_opens() {
+    let (folder, store) =
+        (Folder::default(), concat!(env!("CARGO_MANIFEST_DIR"), "/data/format-2-judge"));
+    for (name, bytes) in folder.files(store) {
+        folder.write(&format!("out/{name}"), bytes);
+    }
+    let stored = folder.run_line("best out --json").expect(0).json();
+    assert_eq!(
+        json!([stored["best"]["params"]["boost"], stored["verdict"]["judgedBy"]]),
+        json!(["2", "model"])
+    );
+    let raters = folder.run_line("judgements stats out --json").expect(0).json()["raters"].take();
+    assert_eq!(json!([raters[0]["name"], raters[0]["labels"]]), json!(["second", 8]));
+    let rescored = folder.run_line("rescore out --json").expect(0).json();
+    assert_eq!(rescored["leaderboard"]["top"], stored["top"]);
+}

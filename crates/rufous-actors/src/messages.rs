@@ -3,7 +3,7 @@
 use rufous_judging::JudgementSet;
 use rufous_model::{Diagnostic, Plan};
 use rufous_run::{Job, JobId, JobReport, Judged};
-use rufous_store::{ResultsError, Run, Store, StoreError, with_long_columns_unloaded};
+use rufous_store::{JudgeChange, ResultsError, Run, Store, StoreError, with_long_columns_unloaded};
 use tokio::sync::watch;
 
 use self::sealed::Deliver;
@@ -34,16 +34,18 @@ pub struct Submit {
     resume: bool,
     run: Option<JobId>,
     retry_failed: bool,
+    judge_change: Option<JudgeChange>,
 }
 
 impl Submit {
     /// Submits the job as a new run. Earlier runs of the job stay as they are.
     pub fn new(job: Job) -> Self {
-        Self { job, resume: false, run: None, retry_failed: false }
+        Self { job, resume: false, run: None, retry_failed: false, judge_change: None }
     }
 
     /// Continues the job's latest run instead of starting a new one. If that run is still running,
-    /// the reply is just its id. The submission is refused if the job or its inputs have changed.
+    /// the reply is just its id. The submission is refused if the job or its inputs have changed,
+    /// but for the `judge` of a run that has not come to its end.
     pub fn resume(self) -> Self {
         Self { resume: true, ..self }
     }
@@ -136,7 +138,11 @@ impl Submit {
     async fn run_to_resume(&mut self, node: &Node) -> Result<Result<Run, Diagnostic>, Error> {
         let (store, name) = (&node.0.store, &self.job.plan.name);
         let found = match &self.run {
-            Some(id) => Some(stored_run(store, id).await?),
+            Some(id) => {
+                let mut run = stored_run(store, id).await?;
+                run.reload_history().await?;
+                Some(run)
+            }
             None => Run::latest(store, name).await?,
         };
         let Some(run) = found else {
@@ -150,7 +156,17 @@ impl Submit {
             Ok(judged) => judged,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let stored = run.plan.with_paths_hidden_as_in(&self.job.plan);
+        let mut stored = run.plan.with_paths_hidden_as_in(&self.job.plan);
+        // A judge that has failed may have to be mended or replaced, and the rankings stay valid.
+        if let (Some(old), Some(new)) = (&mut stored.judging.judge, &self.job.plan.judging.judge)
+            && old != new
+            && !run.history.is_finished()
+        {
+            old.clone_from(new);
+            stored.secrets.clone_from(&self.job.plan.secrets);
+            self.judge_change =
+                Some(JudgeChange { judge: new.clone(), secrets: stored.secrets.clone() });
+        }
         let submitted = match stored.unloaded_columns.is_empty() {
             true => self.job.plan.clone(),
             false => with_long_columns_unloaded(&self.job.plan),
@@ -175,6 +191,7 @@ impl Submit {
             run,
             secrets: self.job.secrets,
             retry_failed: self.retry_failed,
+            judge_change: self.judge_change,
             is_marked_open,
         };
         node.cast(CoordinatorMessage::Launch(Box::new(launch), Some(self.job.judgements)))?;

@@ -41,6 +41,7 @@ pub(crate) async fn resume_open_jobs(node: &Node) -> Result<(), Error> {
             run: run.without_history(),
             secrets,
             retry_failed: false,
+            judge_change: None,
             is_marked_open: true,
             report: watch::Sender::new(report),
         };

@@ -258,9 +258,10 @@ impl JudgementSet {
         &self.unanswered
     }
 
-    /// Returns the hash of the prompt by which a judge has last given a grade.
-    pub fn latest_prompt(&self) -> Option<&str> {
-        let mut given = self.labels.iter().rev().filter(|label| label.grade.is_some());
+    /// Returns the hash of the prompt by which a judge has last graded a pair of a wanted query.
+    pub fn latest_prompt(&self, is_wanted: impl Fn(&QueryKey) -> bool) -> Option<&str> {
+        let mut given =
+            self.labels.iter().rev().filter(|it| it.grade.is_some() && is_wanted(&it.query));
         given.find_map(|label| Some(label.asked.as_ref()?.prompt.as_str()))
     }
 

@@ -8,8 +8,8 @@ use rufous_model::Element;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Assessed, Commit, Ending, JudgeTurn, Judged, Record, Refreshed, Reuse, Round, RoundKind, Store,
-    StoreError, Usage,
+    Assessed, Commit, Ending, JudgeChange, JudgeTurn, Judged, Record, Refreshed, Reuse, Round,
+    RoundKind, Store, StoreError, Usage,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +40,7 @@ pub struct History {
     pub warnings: Vec<String>,
     /// Whether some of the rankings may come from another state of the index than others.
     pub may_mix_indexes: bool,
+    pub judge_change: Option<JudgeChange>,
     /// The judge's latest turn. The last one is due again whenever rows have been committed since.
     pub judged: Option<Judged>,
     /// Absent for a run that needs none, and whenever rows have been committed since.
@@ -65,6 +66,7 @@ impl History {
             Record::Commit(commit) => self.add_commit(commit),
             Record::Lost(name) => self.drop_part(&name),
             Record::IndexChanged => self.may_mix_indexes = true,
+            Record::JudgeChanged(change) => self.judge_change = Some(*change),
             Record::Judged(judged) => (self.judged, self.assessed) = (Some(*judged), None),
             Record::Estimated(commit) => self.replace_commit(commit),
             Record::Assessed(assessed) => self.assessed = Some(*assessed),

@@ -48,7 +48,8 @@ pub use pipelines::{
 pub use prune::{Pruning, Retention};
 pub use rater_links::{RaterLink, RaterLinks};
 pub use records::{
-    Assessed, Commit, Ending, JudgeTurn, Judged, Record, Refreshed, Reuse, Round, RoundKind,
+    Assessed, Commit, Ending, JudgeChange, JudgeTurn, Judged, Record, Refreshed, Reuse, Round,
+    RoundKind,
 };
 pub use run::Run;
 pub use scan::Scan;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rufous_model::{AppliedSet, Element, JudgementSource};
+use rufous_model::{AppliedSet, Element, Judge, JudgementSource};
 use serde::{Deserialize, Serialize};
 
 use crate::status::StoredStatus;
@@ -27,6 +27,8 @@ pub enum Record {
     Lost(String),
     /// The index is known or likely to have changed while the run was going on.
     IndexChanged,
+    /// The run was resumed with another judge.
+    JudgeChanged(Box<JudgeChange>),
     /// The job's judge has had a turn.
     Judged(Box<Judged>),
     /// The same rows with estimated scores, in place of the part of the same round and batch.
@@ -144,6 +146,13 @@ pub enum JudgeTurn {
     Finalists,
     /// After the last round.
     Last,
+}
+
+/// What stands in for the stored plan's judge, with the names of all the secrets that the job now has.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JudgeChange {
+    pub judge: Box<Judge>,
+    pub secrets: Vec<String>,
 }
 
 /// The end of a judge's turn. From here on, the run has the set as it then stood.

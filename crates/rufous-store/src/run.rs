@@ -145,8 +145,16 @@ impl Run {
         Ok(())
     }
 
-    /// Gives the plan the judgements of the judge's latest turn, since `plan.json` never changes.
+    /// Gives the plan the journal's judge, and the judgements of its latest turn, since `plan.json`
+    /// never changes.
     pub fn follow_judge(&mut self) {
+        if let Some(change) = &self.history.judge_change
+            && self.plan.judge() != Some(&change.judge)
+        {
+            let plan = Arc::make_mut(&mut self.plan);
+            plan.judging.judge = Some(change.judge.clone());
+            plan.secrets.clone_from(&change.secrets);
+        }
         let judged = self.history.judged.as_ref();
         let Some(judged) = judged.filter(|it| it.applied_set != self.plan.applied_set) else {
             return;

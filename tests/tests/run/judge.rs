@@ -292,3 +292,20 @@ fn a_single_setting_and_the_command_spend_their_budgets_though_no_leader_is_in_d
     assert_eq!(folder.run_line("judge out --budget 25 --json").expect(0).json()["graded"], 25);
     assert_eq!((judge.count(), distinct_pairs(&judge)), (115, 115));
 }
+
+#[test]
+fn jobs_with_other_judges_share_a_set_and_a_judge_may_share_the_services_address() {
+    let both = Service::start(|it| if it.path == "/select" { graded(it) } else { truthful(it) });
+    let folder = Folder::without_judgements(&both.url(), 40, 4, json!({ "judgementSet": "all" }));
+    folder.set_judge(&both, json!({ "budget": 300 }));
+    let first = folder.run_job(&[]).expect(0).json()["leaderboard"]["verdict"].take();
+    assert_eq!(first["gain"]["method"], "confirmed");
+    let job = folder.read("job.json");
+
+    folder.change_job(json!({ "jobName": "other", "queries": ["lamp", "desk", "sofa"] }));
+    folder.set_judge(&both, json!({ "model": "large" }));
+    folder.run_job(&[]).expect(0);
+    folder.write("job.json", job);
+    let again = folder.run_job(&[]).expect(0).json();
+    assert_eq!((&again["judge"]["graded"], &again["leaderboard"]["verdict"]), (&json!(0), &first));
+}

@@ -168,3 +168,22 @@ fn the_judges_key_reaches_it_and_nothing_else() {
     folder.run_line("fresh add out --policy always").expect(0);
     folder.run_line("best out --fresh").expect(0).says("Recomputed 96");
 }
+
+#[test]
+fn a_run_that_its_judge_has_stopped_resumes_with_another() {
+    let judge = Service::start(|request| match request.json()["model"].as_str() {
+        Some("small") if request.number >= 10 => Reply::status(404, "the model was retired"),
+        _ => truthful(request),
+    });
+    let (folder, search) = job(&judge, json!({}));
+    folder.run_job(&[]).expect(1).says("--resume");
+    let searches = search.count();
+    folder.set_judge(&judge, json!({ "model": "large", "auth": { "bearer": "a-new-key" } }));
+    assert_eq!(folder.run_job(&["--resume"]).expect(0).json()["judge"]["model"], "large");
+    let raters = folder.run_line("judgements stats out --json").expect(0).json()["raters"].take();
+    assert_eq!((raters.as_array().unwrap().len(), search.count()), (1, searches));
+    folder.run_job(&["--resume"]).expect(0);
+
+    folder.set_judge(&judge, json!({ "model": "third" }));
+    folder.run_job(&["--resume"]).expect(2).says("the job's judge has changed");
+}

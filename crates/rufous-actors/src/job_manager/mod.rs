@@ -16,7 +16,9 @@ use rufous_metrics::Judgements;
 use rufous_model::{Diagnostic, Failure, Row, Secrets};
 use rufous_run::judge::{JudgeAccess, JudgeError, take_turn};
 use rufous_run::{CustomMetrics, JobReport, Next, Observed, RunEnd, RunWriter, describe_metrics};
-use rufous_store::{Commit, JudgeTurn, PartRef, Record, ResultsError, Run, Status, Tally};
+use rufous_store::{
+    Commit, JudgeChange, JudgeTurn, PartRef, Record, ResultsError, Run, Status, Tally,
+};
 use tokio::sync::watch;
 
 use self::progress::Progress;
@@ -33,6 +35,8 @@ pub(crate) struct Launch {
     pub run: Run,
     pub secrets: Secrets,
     pub retry_failed: bool,
+    /// Present if the run is resumed with another judge.
+    pub judge_change: Option<JudgeChange>,
     /// Whether the run is marked as open in the store, so that the next coordinator resumes it.
     pub is_marked_open: bool,
     pub report: watch::Sender<JobReport>,
@@ -248,6 +252,9 @@ impl JobManager {
     ) -> Result<Option<RunEnd>, ResultsError> {
         let earlier_ending = state.writer.take_over().await?;
         let earlier_status = earlier_ending.map(|ending| ending.status);
+        if let Some(change) = &self.launch.judge_change {
+            state.writer.record(Record::JudgeChanged(Box::new(change.clone())));
+        }
         let has_failed = earlier_status == Some(Status::Failed);
         if let Some(judged) = &state.writer.run().history.judged {
             state.judge_usage.send_replace(Some(judged.usage.clone().into()));

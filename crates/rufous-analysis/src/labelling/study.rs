@@ -198,7 +198,8 @@ impl Study {
                 |draw: &Draw| draw.question == self.question && draw.judge.as_deref() == judge;
             Vec::from_iter(set.draws().iter().filter(|it| is_ours(&it.draw)).cloned())
         };
-        let mut model_draws = set.latest_prompt().map(|it| draws_for(Some(it))).unwrap_or_default();
+        let prompt = set.latest_prompt(|key| self.queries_by_key.contains_key(key));
+        let mut model_draws = prompt.map(|it| draws_for(Some(it))).unwrap_or_default();
         model_draws.iter_mut().for_each(|it| leave_out_unanswered(&mut it.draw, set));
         Evidence {
             grades: self.grades(Some(set), Opinion::Anyones),

@@ -6,7 +6,7 @@ use rufous_model::LabelKind;
 use serde::{Deserialize, Serialize};
 
 /// Fewer pairs say too little to warn of.
-const LEAST_PAIRS: u64 = 20;
+const LEAST_PAIRS: u64 = 30;
 /// Below this, the grades explain less than a tenth of the variance of people's.
 const USABLE_CORRELATION: f64 = 0.3;
 

@@ -82,7 +82,7 @@ fn probe(answer: &ProbeAnswer) -> [Block; 3] {
     for (name, value) in &answer.metrics {
         scores.extend(value.as_f64().map(|value| text![quoted(name), " ", score(value)]));
     }
-    let mut remarks = vec![Text::join(scores, ", ")];
+    let mut remarks = Vec::from_iter((!scores.is_empty()).then(|| Text::join(scores, ", ")));
     if !answer.missing_fields.is_empty() && !answer.hits.is_empty() {
         let names = quoted(&answer.missing_fields.join(", "));
         remarks.push(Text::warning(text!["no hit has a value for these in `show`: ", names]));

@@ -1,6 +1,6 @@
 //! Says which setting to use, how sure that is, and what qualifies it.
 
-use rufous_analysis::{Leaderboard, SearchSummary, Standing, Verdict};
+use rufous_analysis::{LabellingStatus, Leaderboard, SearchSummary, Standing, Verdict};
 
 use super::answer::{Advice, CUT_SHORT, is_estimated, machine_judges};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
@@ -146,6 +146,13 @@ fn certainty(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
     if let Some(state) = &verdict.labelling {
         let command = labelling::next_command(state)
             .map(|it| format!(": see {it}, or the console's Judge page"));
+        let is_models_turn = state.status == LabellingStatus::MoreLabels
+            && verdict.judged_by.as_deref() == Some("model");
+        let command = if is_models_turn {
+            Some(": raise the judge's `budget`, or see `rufous judge`".to_owned())
+        } else {
+            command
+        };
         facts.extend((state.unjudged > 0).then(|| labelling::progress(state).into()));
         facts.push(
             (labelling::advice_on(state, is_by_machine) + &command.unwrap_or_default()).into(),

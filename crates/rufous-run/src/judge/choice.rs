@@ -184,7 +184,7 @@ impl Session {
         self.ask(useful.map(|(pair, _)| *pair).collect(), self.round_size().min(allowed)).await
     }
 
-    /// Records a draw about the leader. Returns false if the budget has no room for one.
+    /// Records a draw about the leader, and asks about its pairs. Returns whether there were any.
     async fn draw(
         &mut self,
         assessment: &Assessment,
@@ -197,7 +197,8 @@ impl Session {
         else {
             return Ok(false);
         };
+        let drawn = draw.pairs.iter().flat_map(|it| self.study.pairs(&it.query, &it.id)).collect();
         self.set.record_draw(draw, self.set.draws().len()).await?;
-        Ok(true)
+        Ok(self.ask(drawn, usize::MAX).await? > 0)
     }
 }
