@@ -1,8 +1,8 @@
 //! A judge that is slow, refuses, runs out of money or talks nonsense, and a run that is killed.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rufous_tests::{
@@ -66,6 +66,30 @@ fn a_bad_reply_is_a_failure_and_never_a_grade() {
     folder.run_line("judge out --budget 1").expect(3);
     is_mended.store(true, Ordering::SeqCst);
     assert_eq!(folder.run_line("judge out --json").expect(0).json()["graded"], usage["failed"]);
+}
+
+#[test]
+fn a_few_refusals_among_all_hits_leave_an_answer_and_many_do_not() {
+    for (refused_queries, has_answer) in [(1, true), (12, false)] {
+        let queries = Mutex::new(Vec::new());
+        let judge = Service::start(move |request| {
+            let ((query, id), mut queries) = (asked_pair(request), queries.lock().unwrap());
+            if !queries.contains(&query) && queries.len() < refused_queries {
+                queries.push(query.clone());
+            }
+            match queries.contains(&query) && id.ends_with(['1', '3', '5']) {
+                true => completion(json!({ "message": { "content": null, "refusal": "No." } })),
+                false => truthful(request),
+            }
+        });
+        let (folder, _search) = job(&judge, json!({}));
+        for _ in 0..2 {
+            let report = folder.run_job(&[]).expect(0).json();
+            let verdict = &report["leaderboard"]["verdict"];
+            assert!(report["judge"]["failed"].as_u64() > Some(0));
+            assert_eq!(verdict["confirmation"]["judgedBy"] == "model", has_answer, "{verdict}");
+        }
+    }
 }
 
 #[test]

@@ -145,21 +145,22 @@ impl Study {
         Ok(self.draw_from(frame, assessment.optimism, size, seed))
     }
 
-    /// Draws at most `most` unjudged pairs, by which the model with this prompt measures the leader's
-    /// gain. Returns `None` if that is too few.
+    /// Draws at most `most` unjudged pairs, or else all of them, by which the model with this prompt
+    /// measures the leader's gain. Returns `None` if that is too few.
     pub fn draw_for_model(
         &self,
         assessment: &Assessment,
         evidence: &Evidence,
         prompt: &str,
-        most: usize,
+        most: Option<usize>,
     ) -> Option<Draw> {
         let frame = self.frame(&evidence.grades, assessment.frame.as_ref()?.contest)?;
         let number = evidence.model_draws.len();
         let needed =
             frame.size_to_confirm(frame.estimated_gain() - assessment.optimism, confidence(number));
         // A model's labels are cheap, and the doubt that they leave is the user's to bear.
-        let size = needed.map_or(most, |needed| (2 * needed).max(USUAL_DRAW_SIZE).min(most));
+        let ample = needed.map_or(usize::MAX, |needed| (2 * needed).max(USUAL_DRAW_SIZE));
+        let size = most.map_or(frame.size(), |most| most.min(ample));
         // Nobody can pick among these draws, so a run may repeat its own.
         let seed =
             self.plan.search.as_ref().map_or(0, |search| search.seed).wrapping_add(number as u64);

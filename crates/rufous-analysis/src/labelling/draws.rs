@@ -1,15 +1,19 @@
 //! Finds a set's draws in a study's pool, and makes new ones.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
 use rufous_judging::draw::{Contest, Frame, Sample, confidence};
-use rufous_judging::{GradeModel, Grades, Pair, RecordedDraw, Scores};
+use rufous_judging::{GradeModel, Grades, JudgementSet, Pair, RecordedDraw, Scores};
 use rufous_model::{Formula, LabelKind, content_hash, millis};
 use rufous_store::{Draw, DrawnPair};
 use serde_json::json;
 
 use super::study::{Evidence, Study};
 use crate::verdict::Confirmation;
+
+/// A model's draw with more failures than this stays incomplete.
+const MOST_UNANSWERED_SHARE: f64 = 0.1;
 
 /// A draw that holds for a study's rankings.
 #[derive(Debug, Clone)]
@@ -34,12 +38,43 @@ fn grades_for(judges: LabelKind, evidence: &Evidence) -> &Grades {
 }
 
 impl Study {
+    /// Returns how deep the first metric looks, which is the one that draws are about.
+    fn depth(&self) -> usize {
+        match &self.plan.metrics[0].formula {
+            Formula::Ranked(metric) => metric.depth().unwrap_or(usize::MAX),
+            _ => 0,
+        }
+    }
+
     /// Hashes all that a contest's gain depends on, besides the grades.
     fn rankings_hash(&self, contest: Contest) -> String {
-        let Formula::Ranked(metric) = &self.plan.metrics[0].formula else { return String::new() };
-        let hits = contest.hits(&self.pool, metric.depth().unwrap_or(usize::MAX));
+        let hits = contest.hits(&self.pool, self.depth());
         let weighted = hits.map(|(query, hits)| (query, self.pool.queries[query].weight, hits));
         content_hash(json!(Vec::from_iter(weighted)).to_string().as_bytes())
+    }
+
+    /// Counts a setting's hits that the baseline does not have in the same place.
+    fn moved_hits(&self, setting: u64) -> usize {
+        let Some(baseline) = self.plan.grid.baseline() else { return 0 };
+        let hits = Contest { setting, baseline }.hits(&self.pool, self.depth());
+        hits.map(|(_, [own, other])| own.iter().filter(|it| !other.contains(it)).count()).sum()
+    }
+
+    /// Takes the few pairs out of a model's draw that it would not grade. Their estimates then stand.
+    pub(super) fn leave_out_unanswered(&self, draw: &mut Draw, set: &JudgementSet) {
+        let own = set.unanswered().iter().filter(|it| Some(&it.prompt) == draw.judge.as_ref());
+        let unanswered: HashSet<_> = own.map(|it| (&it.query, &it.id)).collect();
+        let is_left_out = |pair: &DrawnPair| {
+            unanswered.contains(&(&pair.query, &pair.id))
+                && set.pair(&pair.query, &pair.id).is_none()
+        };
+        let count = draw.pairs.iter().filter(|pair| is_left_out(pair)).count();
+        // A draw of every pair that was left rests on the earlier grades as much as on its own.
+        let took_all = count > 0 && draw.pairs.iter().all(|pair| pair.chance >= 1.0);
+        let size = draw.pairs.len().max(if took_all { self.moved_hits(draw.setting) } else { 0 });
+        if count as f64 <= MOST_UNANSWERED_SHARE * size as f64 {
+            draw.pairs.retain(|pair| !is_left_out(pair));
+        }
     }
 
     /// Lists the draws that hold for this run, the latest first. One that was made before the

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rufous_judging::{
     Estimates, GradeModel, Grades, JudgementSet, Opinion, Pair, Pool, PooledQuery, QueryGrades,
     RecordedDraw, Scores,
@@ -12,16 +12,13 @@ use rufous_model::{
     Diagnostic, Element, Formula, JudgementKey, LabelKind, Plan, Query, QueryKey, Row, Scale,
     content_hash,
 };
-use rufous_store::{Detail, Draw, DrawnPair, ResultsError, Run};
+use rufous_store::{Detail, Draw, ResultsError, Run};
 use serde_json::json;
 
 use crate::judgements::{file_judgements, stored_judgements};
 use crate::pass::{Pass, in_background};
 use crate::table::{QueryScores, RunKind, ScoreTable, SettingScore};
 use crate::verdict::Agreement;
-
-/// A model's draw with more failures than this stays incomplete.
-const MOST_UNANSWERED_SHARE: f64 = 0.1;
 
 /// A run's pooled rankings, with its judgement file.
 pub struct Study {
@@ -200,7 +197,7 @@ impl Study {
         };
         let prompt = set.latest_prompt(|key| self.queries_by_key.contains_key(key));
         let mut model_draws = prompt.map(|it| draws_for(Some(it))).unwrap_or_default();
-        model_draws.iter_mut().for_each(|it| leave_out_unanswered(&mut it.draw, set));
+        model_draws.iter_mut().for_each(|it| self.leave_out_unanswered(&mut it.draw, set));
         Evidence {
             grades: self.grades(Some(set), Opinion::Anyones),
             peoples: machine.map(|kind| (self.grades(Some(set), Opinion::Peoples), kind)),
@@ -257,19 +254,6 @@ impl Study {
             let scores = Vec::from_iter(scores.of_query(query as usize).into_iter().map(score));
             (!scores.is_empty()).then(|| QueryScores::new(&self.plan, metric, query, scores))
         })
-    }
-}
-
-/// Takes the few pairs out of a model's draw that it would not grade. Their estimates then stand.
-fn leave_out_unanswered(draw: &mut Draw, set: &JudgementSet) {
-    let own = set.unanswered().iter().filter(|it| Some(&it.prompt) == draw.judge.as_ref());
-    let unanswered = HashSet::from_iter(own.map(|it| (&it.query, &it.id)));
-    let is_left_out = |pair: &DrawnPair| {
-        unanswered.contains(&(&pair.query, &pair.id)) && set.pair(&pair.query, &pair.id).is_none()
-    };
-    let count = draw.pairs.iter().filter(|pair| is_left_out(pair)).count();
-    if count as f64 <= MOST_UNANSWERED_SHARE * draw.pairs.len() as f64 {
-        draw.pairs.retain(|pair| !is_left_out(pair));
     }
 }
 

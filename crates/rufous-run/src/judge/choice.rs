@@ -54,6 +54,7 @@ impl Session {
             self.add(outdated).await?;
         }
         match purpose.turn {
+            JudgeTurn::Last if covers_all && self.has_given_up() => self.draw_the_rest().await,
             _ if covers_all => Ok(()),
             JudgeTurn::Steering(_) => self.ask(open, allowed).await.map(drop),
             _ if purpose.is_eager => {
@@ -164,7 +165,10 @@ impl Session {
             if purpose.may_choose && self.ask_by_worth(&assessment, allowed).await? > 0 {
                 continue;
             }
-            if !wants_draw || !self.draw(&assessment, &evidence).await? {
+            // The draw's own labels may bring up another leader, so some are kept for that one's draw.
+            let left = self.usage.left();
+            let most = if left >= 3 * LEAST_SIZE { left - left / 3 } else { left };
+            if !wants_draw || !self.draw(&assessment, &evidence, Some(most)).await? {
                 break;
             }
         }
@@ -184,15 +188,24 @@ impl Session {
         self.ask(useful.map(|(pair, _)| *pair).collect(), self.round_size().min(allowed)).await
     }
 
+    /// Gives the gain an interval where only failed pairs are unjudged, by a draw of all of those.
+    async fn draw_the_rest(&mut self) -> Result<(), JudgeError> {
+        let Some((assessment, evidence)) = self.assess().await else { return Ok(()) };
+        let leader = assessment.contenders[0].setting;
+        let has_draw = self.study.model_draws(&evidence).iter().any(|it| it.setting == leader);
+        if self.study.plan().estimates() && assessment.has_gain_to_confirm() && !has_draw {
+            self.draw(&assessment, &evidence, None).await?;
+        }
+        Ok(())
+    }
+
     /// Records a draw about the leader, and asks about its pairs. Returns whether there were any.
     async fn draw(
         &mut self,
         assessment: &Assessment,
         evidence: &Evidence,
+        most: Option<usize>,
     ) -> Result<bool, JudgeError> {
-        // The draw's own labels may bring up another leader, so some are kept for that one's draw.
-        let left = self.usage.left();
-        let most = if left >= 3 * LEAST_SIZE { left - left / 3 } else { left };
         let Some(draw) = self.study.draw_for_model(assessment, evidence, &self.prompt().hash, most)
         else {
             return Ok(false);

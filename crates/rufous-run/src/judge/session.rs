@@ -157,6 +157,11 @@ impl Session {
         Ok(())
     }
 
+    /// Returns whether some pairs have failed, and will not be asked about again.
+    pub fn has_given_up(&self) -> bool {
+        !self.given_up.is_empty()
+    }
+
     /// Keeps the pairs that may be asked about, and of those that share a label only the first.
     pub fn askable(&self, pairs: impl IntoIterator<Item = Pair>) -> impl Iterator<Item = Pair> {
         let mut seen = HashSet::new();
