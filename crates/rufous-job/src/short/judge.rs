@@ -49,11 +49,17 @@ pub(super) fn read(
         Some("rerank") => JudgeApi::Rerank,
         _ => JudgeApi::Chat,
     };
-    let (own_fields, usual_characters) = match api {
-        JudgeApi::Chat => (&CHAT_FIELDS[..], USUAL_CHAT_CHARACTERS),
-        JudgeApi::Rerank => (&RERANK_FIELDS[..], USUAL_RERANK_CHARACTERS),
+    field.only(&[&FIELDS[..], &CHAT_FIELDS, &RERANK_FIELDS].concat())?;
+    let (foreign_fields, other_api, usual_characters) = match api {
+        JudgeApi::Chat => (&RERANK_FIELDS[..], "rerank", USUAL_CHAT_CHARACTERS),
+        JudgeApi::Rerank => (&CHAT_FIELDS[..], "chat", USUAL_RERANK_CHARACTERS),
     };
-    field.only(&[&FIELDS, own_fields].concat())?;
+    for name in foreign_fields {
+        if let Some(foreign) = field.get(name)? {
+            let problem = format!("only a judge with api: \"{other_api}\" takes this");
+            return Err(foreign.error(problem).fix("remove it, or change `api`"));
+        }
+    }
     check_job(field, plan)?;
 
     let grid = Grid::default();
