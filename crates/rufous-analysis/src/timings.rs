@@ -156,7 +156,7 @@ pub(crate) fn has_comparable_latencies(run: &Run) -> bool {
     let (plan, history) = (&run.plan, &run.history);
     let is_query_by_query = matches!(RunKind::of(plan), RunKind::WholeGrid)
         && plan.batching.by_axis.is_none()
-        && !(plan.shares_requests() && plan.grid.settings() > plan.batching.most);
+        && !(plan.shares_requests() && plan.grid.setting_count() > plan.batching.most);
 
     let has_reused = history.usage.reused > 0;
     // A rescore's journal does not say whether the original run reused rankings.
@@ -167,7 +167,7 @@ pub(crate) fn has_comparable_latencies(run: &Run) -> bool {
     let retried: u64 = retries.map(|commit| commit.tally.scored).sum();
     let retries_may_move_a_median = 2 * retried >= plan.queries.len() as u64;
 
-    plan.grid.settings() == 1
+    plan.grid.setting_count() == 1
         || is_query_by_query && !has_several_runs && !retries_may_move_a_median
 }
 

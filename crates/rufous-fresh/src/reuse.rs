@@ -278,7 +278,7 @@ impl Import<'_> {
 async fn requests_of(plan: &Plan) -> HashMap<RequestKey, (u64, u64)> {
     let mut requests = HashMap::default();
     for query in 0..plan.queries.len() as u32 {
-        for setting in 0..plan.grid.settings() {
+        for setting in plan.grid.settings() {
             let element = Element { query, setting };
             for source in plan.sources_of(element) {
                 let hash = plan.request_hash(&plan.request(element, source, None));

@@ -2,14 +2,15 @@
 
 use rufous_formats::Field;
 use rufous_metrics::{Judgements, Unjudged};
-use rufous_model::{FOLDER_NAME_RULE, InputError, Plan, can_name_folder};
+use rufous_model::{FOLDER_NAME_RULE, InputError, MOST_LISTED_POINTS, Plan, can_name_folder};
 
 /// The most elements that a job may ask for.
 pub const MAX_ELEMENTS: u64 = 1_000_000_000;
 /// The most elements whose unjudged hits are estimated, which takes their rankings in memory.
 pub(crate) const MAX_ESTIMATED_ELEMENTS: u64 = 20_000_000;
-/// The most settings of a full grid. Reading the results takes memory for each setting.
-const MAX_SETTINGS: u64 = 5_000_000;
+/// The most settings of a full grid, before `when` and `where` leave some out. Reading the results
+/// takes memory for each setting.
+const MAX_SETTINGS: u64 = MOST_LISTED_POINTS;
 
 /// Refuses a job's name that cannot name its folder of results.
 pub(crate) fn check_name(root: &Field, name: &str) -> Result<(), InputError> {
@@ -32,7 +33,7 @@ pub(crate) fn check_size(root: &Field, plan: &Plan) -> Result<(), InputError> {
         );
         return Err(root.error(problem).fix("use fewer queries or values, or add a `search`"));
     }
-    let settings: f64 = plan.grid.axes.iter().map(|axis| axis.values.len() as f64).product();
+    let settings = plan.grid.allowed_points() as f64;
     let queries = plan.queries.len();
     let problem = if settings * queries as f64 > MAX_ELEMENTS as f64 {
         format!(

@@ -50,7 +50,7 @@ pub(crate) fn place(
     let row = match &files.rows {
         RowIdentity::ByRequest(rows) => row_key(rows, plan, element, failed, params),
         RowIdentity::BySetting => {
-            let cell = |(name, value): (&str, &str)| (name.to_owned(), vec![value.to_owned()]);
+            let cell = |(name, value): (&str, String)| (name.to_owned(), vec![value]);
             plan.grid.params(element.setting).map(cell).collect()
         }
     };

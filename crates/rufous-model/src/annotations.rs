@@ -60,7 +60,7 @@ impl Annotations {
             let along = |setting| positions.clone().map(move |at| grid.moved(setting, axis, at));
             settings = settings.into_iter().flat_map(along).collect();
         }
-        settings.extend(grid.points()..grid.settings());
+        settings.extend(grid.points()..grid.index_bound());
         settings
     }
 

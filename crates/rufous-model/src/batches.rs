@@ -78,12 +78,12 @@ impl<'a> Batches<'a> {
 
     /// Iterates over the elements of one of the whole grid's batches.
     pub fn elements(self, batch: u64) -> impl Iterator<Item = Element> {
-        let (size, settings) = (self.group_size(), self.plan.grid.settings());
+        let (size, settings) = (self.group_size(), self.plan.grid.setting_count());
         self.positions(batch).map(move |position| {
             let Some(axis) = self.plan.batching.by_axis else {
                 return Element {
                     query: (position / settings) as u32,
-                    setting: position % settings,
+                    setting: self.plan.grid.nth_setting(position % settings),
                 };
             };
             let (values, stride) = (self.groups(), self.plan.grid.stride(axis));

@@ -47,7 +47,7 @@ impl Plan {
             search.training.iter().chain(&search.held_out).all(|it| self.has_query(it))
         });
         let is_drift_check_consistent = self.drift_check.as_ref().is_none_or(|check| {
-            check.setting < self.grid.settings()
+            check.setting < self.grid.index_bound()
                 && check.queries.iter().all(|it| self.has_query(it))
         });
         !self.queries.is_empty()

@@ -9,6 +9,7 @@ mod curl;
 mod diagnostic;
 mod document;
 mod element;
+pub mod expression;
 mod failure;
 mod folder_name;
 pub mod freshness;
@@ -54,7 +55,9 @@ pub use document::{Document, FieldSource, ShownField};
 pub use element::Element;
 pub use failure::{Failure, FailureKind};
 pub use folder_name::{FOLDER_NAME_RULE, can_name_folder, is_reserved_folder};
-pub use grid::{Axis, AxisValue, Baseline, Grid, ValueKind};
+pub use grid::{
+    Activity, Axis, AxisValue, Baseline, Census, Grid, MOST_LISTED_POINTS, Rules, ValueKind,
+};
 pub use hash::content_hash;
 pub use input_error::{InputError, Missing};
 pub use judge::{Judge, JudgeApi};

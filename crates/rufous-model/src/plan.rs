@@ -175,7 +175,7 @@ impl Plan {
     pub fn elements(&self) -> u64 {
         match &self.search {
             Some(search) => search.budget - self.drift_repeats(),
-            None => self.grid.settings().saturating_mul(self.queries.len() as u64),
+            None => self.grid.setting_count().saturating_mul(self.queries.len() as u64),
         }
     }
 

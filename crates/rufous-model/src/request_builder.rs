@@ -24,6 +24,7 @@ impl Plan {
         let mut headers: Vec<_> = edited
             .headers
             .iter()
+            .filter(|(_, value)| !value.is_left_out(&values))
             .map(|(name, value)| ((*name).to_owned(), value.fill(&values)))
             .collect();
         let body = edited.body.map(|body| {

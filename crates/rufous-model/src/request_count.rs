@@ -19,7 +19,10 @@ fn distinct_requests(plan: &Plan, source: usize) -> u64 {
     // An axis that both rewrites the query and stands in the request is counted with the rewrites.
     let (both, named): (Vec<_>, Vec<_>) =
         plan.sources[source].named_axes().into_iter().partition(|axis| rewriting.contains(axis));
-    let others: u64 = named.iter().map(|axis| grid.axes[*axis].values.len() as u64).product();
+    let forms_of = |axis: &usize| {
+        grid.axes[*axis].values.len() as u64 + u64::from(grid.rules.is_conditional(*axis))
+    };
+    let others = named.iter().map(forms_of).fold(1, u64::saturating_mul);
     let has_off_grid_value = |baseline: u64| {
         named.iter().any(|axis| !grid.axes[*axis].values.contains(grid.value(baseline, *axis)))
     };

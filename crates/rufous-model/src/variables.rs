@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::template::{Escape, Piece, Slot, Template};
+use crate::template::{Escape, Piece, Slot, Template, push_comma};
 use crate::{Body, Plan, RequestTemplate, Secrets, content_hash, is_credential};
 
 impl Plan {
@@ -48,8 +48,9 @@ fn identifying_variables(request: &RequestTemplate) -> BTreeSet<String> {
     templates.extend(named.into_iter().map(|(_, value)| value));
 
     let mut variables = BTreeSet::new();
-    for template in templates {
-        let outline = outline(template);
+    for template in templates.into_iter().flat_map(Template::choices) {
+        let mut outline = String::new();
+        write_outline(template, &mut outline);
         let document = serde_json::from_str(&outline).unwrap_or(Value::String(outline));
         for slot in template.slots() {
             if let Slot::Secret(name) = slot
@@ -64,8 +65,7 @@ fn identifying_variables(request: &RequestTemplate) -> BTreeSet<String> {
 
 /// Writes a template with `${NAME}` for each variable and `0` for each other placeholder, so that
 /// JSON stays JSON.
-fn outline(template: &Template) -> String {
-    let mut text = String::new();
+fn write_outline(template: &Template, text: &mut String) {
     for piece in &template.0 {
         match piece {
             Piece::Text(literal) => text.push_str(literal),
@@ -74,9 +74,10 @@ fn outline(template: &Template) -> String {
                 text.extend([quote, "${", name, "}", quote]);
             }
             Piece::Value { .. } => text.push('0'),
+            Piece::Omissible { content, .. } => write_outline(content, text),
+            Piece::Comma => push_comma(text),
         }
     }
-    text
 }
 
 /// Returns whether `variable` occurs in a value that has no credential's name above it.

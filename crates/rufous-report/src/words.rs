@@ -62,7 +62,7 @@ pub fn duration(seconds: f64) -> String {
 /// Writes a setting on one line: `title=2 body=1`.
 pub fn params(params: &Map<String, Value>) -> String {
     let pairs =
-        params.iter().map(|(name, value)| format!("{name}={}", value.as_str().unwrap_or_default()));
+        params.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_str()?)));
     printable(&Vec::from_iter(pairs).join(" "))
 }
 

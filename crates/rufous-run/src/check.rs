@@ -92,8 +92,17 @@ pub struct ProbeHit {
 
 impl Checked {
     pub fn of(job: &Job) -> Self {
-        let (plan, settings) = (&job.plan, job.plan.grid.settings());
-        let nth = |n: u64| Element { query: (n / settings) as u32, setting: n % settings };
+        let (plan, settings) = (&job.plan, job.plan.grid.setting_count());
+        // The allowed settings of a search may be too many to list.
+        let is_listed = plan.search.is_none() || plan.grid.rules.is_empty();
+        let sample = if is_listed { Vec::new() } else { plan.grid.sample(REQUESTS_SHOWN as u64) };
+        let nth = |n: u64| match is_listed {
+            true => Element {
+                query: (n / settings) as u32,
+                setting: plan.grid.nth_setting(n % settings),
+            },
+            false => Element { query: 0, setting: sample[n as usize % sample.len()] },
+        };
         let mut seen = HashSet::new();
         let first_requests =
             (0..plan.elements().min(ELEMENTS_TRIED)).map(|n| curl_command(plan, nth(n)));
@@ -126,7 +135,7 @@ impl Checked {
     pub async fn probe(&mut self, job: &Job, outbound: &Outbound) -> Result<(), Diagnostic> {
         let plan = &job.plan;
         let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
-        let element = Element { query: query as u32, setting: plan.grid.baseline().unwrap_or(0) };
+        let element = Element { query: query as u32, setting: plan.grid.usual_setting() };
         let sender = Sender::new(plan.clone(), job.secrets.clone(), outbound)?;
         let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())?;
         // Room for a timeout, its retry and the backoffs, and a bound on the wait for a permit.

@@ -45,7 +45,7 @@ pub(crate) async fn next_training_elements(
 
     let mut setting = leader;
     for inert in inert_axes {
-        setting = grid.moved(setting, inert.axis, inert.baseline_position);
+        setting = grid.step(setting, inert.axis, inert.baseline_position).unwrap_or(setting);
     }
     let mut untried = Vec::new();
     let mut spent = 0;

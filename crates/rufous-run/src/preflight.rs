@@ -7,7 +7,7 @@ use rufous_metrics::Judgements;
 use rufous_model::{
     Diagnostic, DriftCheck, Element, FailureKind, Plan, Ranking, Row, Search, SearchBudget, Service,
 };
-use rufous_search::Rng;
+use rufous_search::{Restriction, Rng};
 use rufous_store::Tally;
 
 /// The number of elements in the first round, which shows whether the service answers at all.
@@ -34,7 +34,8 @@ fn spread_sample(plan: &Plan) -> Vec<Element> {
     let distinct = queries.len().min(SAMPLE_QUERIES);
     let element = |turn: usize| {
         let scattered = (turn as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let setting = ((u128::from(scattered) * u128::from(plan.grid.points())) >> 64) as u64;
+        let place = (u128::from(scattered) * u128::from(plan.grid.allowed_points())) >> 64;
+        let setting = plan.grid.nth_setting(place as u64);
         Element { query: queries[turn % distinct * queries.len() / distinct], setting }
     };
     (0..distinct.max(COMPARISONS_PER_AXIS)).map(element).collect()
@@ -45,7 +46,7 @@ fn search_sample(plan: &Plan, search: &Search) -> Vec<Element> {
     let (mut rng, mut queries) = (Rng::new(search.seed, u64::MAX), search.training.clone());
     rng.shuffle(&mut queries);
     let queries = queries.into_iter().cycle().take(SearchBudget::LEAST_PREFLIGHT as usize);
-    queries.map(|query| Element { query, setting: rng.below(plan.grid.points()) }).collect()
+    queries.map(|query| Element { query, setting: plan.grid.draw(&mut rng) }).collect()
 }
 
 /// Lists pairs of elements that differ only in `axis`, and there by half its length or more.
@@ -53,13 +54,13 @@ fn comparisons(plan: &Plan, axis: usize) -> Vec<(Element, Element)> {
     let count = plan.grid.axes[axis].values.len();
     let pair = |element: Element| {
         let far = if plan.grid.position(element.setting, axis) < count / 2 { count - 1 } else { 0 };
-        let other = Element { setting: plan.grid.moved(element.setting, axis, far), ..element };
-        (element.min(other), element.max(other))
+        let other = Element { setting: plan.grid.step(element.setting, axis, far)?, ..element };
+        Some((element.min(other), element.max(other)))
     };
     let mut pairs: Vec<_> = spread_sample(plan)
         .into_iter()
+        .filter_map(pair)
         .take(COMPARISONS_PER_AXIS)
-        .map(pair)
         .filter(|(a, b)| a != b)
         .collect();
     pairs.sort();

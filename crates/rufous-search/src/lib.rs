@@ -31,4 +31,4 @@ mod surrogate;
 pub use observation::{Observation, Pair};
 pub use rng::Rng;
 pub use search::{Search, Strategy};
-pub use space::Axis;
+pub use space::{Axis, Restriction};

@@ -17,7 +17,7 @@ impl Rng {
         ((u128::from(self.0.bits()) * u128::from(bound)) >> 64) as u64
     }
 
-    pub(crate) fn index(&mut self, length: usize) -> usize {
+    pub fn index(&mut self, length: usize) -> usize {
         self.below(length as u64) as usize
     }
 

@@ -1,9 +1,11 @@
 //! A search's definition, and the two questions that it answers.
 
+use std::sync::Arc;
+
 use crate::observation::{Observation, Pair};
 use crate::problem::Problem;
 use crate::rng::Rng;
-use crate::space::{Axis, Space};
+use crate::space::{Axis, Restriction, Space};
 use crate::surrogate::Surrogate;
 use crate::{adaptive, random};
 
@@ -22,6 +24,8 @@ pub struct Search {
     pub strategy: Strategy,
     /// The parameters to tune. No axis may be empty, and the product of their sizes must fit a `u64`.
     pub axes: Vec<Axis>,
+    /// Absent where every combination of the axes' values may be tried.
+    pub restriction: Option<Arc<dyn Restriction>>,
     /// The weight of each training query. There must be at least one, and all must be above 0.
     pub weights: Vec<f64>,
     /// The most pairs that may be observed, those known before the first round included.
@@ -57,7 +61,7 @@ impl Search {
     }
 
     fn problem(&self) -> Problem<'_> {
-        let space = Space::new(&self.axes);
+        let space = Space { restriction: self.restriction.clone(), ..Space::new(&self.axes) };
         Problem { space, weights: &self.weights, budget: self.budget, seed: self.seed }
     }
 }

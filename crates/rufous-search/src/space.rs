@@ -1,6 +1,18 @@
 //! The search space. Settings are found by index arithmetic, and the grid is never listed.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use crate::rng::Rng;
+
+/// Says which settings may be tried, where not all may.
+pub trait Restriction: Debug + Send + Sync {
+    /// Draws an allowed setting, as uniformly as is feasible.
+    fn draw(&self, rng: &mut Rng) -> u64;
+
+    /// Returns an allowed setting that is close to this one, or the same as it.
+    fn near(&self, setting: u64, rng: &mut Rng) -> u64;
+}
 
 /// The values that one tuned parameter can take.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +83,7 @@ impl Dimension {
 pub(crate) struct Space {
     pub setting_count: u64,
     pub dimensions: Vec<Dimension>,
+    pub restriction: Option<Arc<dyn Restriction>>,
 }
 
 impl Space {
@@ -84,7 +97,19 @@ impl Space {
                 dimensions.push(dimension);
             }
         }
-        Self { setting_count, dimensions }
+        Self { setting_count, dimensions, restriction: None }
+    }
+
+    /// Draws a setting uniformly.
+    pub fn draw(&self, rng: &mut Rng) -> u64 {
+        match &self.restriction {
+            Some(restriction) => restriction.draw(rng),
+            None => rng.below(self.setting_count),
+        }
+    }
+
+    fn allowed_near(&self, setting: u64, rng: &mut Rng) -> u64 {
+        self.restriction.as_ref().map_or(setting, |restriction| restriction.near(setting, rng))
     }
 
     /// Draws up to `count` distinct settings that use each axis's values evenly.
@@ -101,9 +126,10 @@ impl Space {
                     *setting = dimension.with_level(*setting, level.min(dimension.levels - 1));
                 }
             }
-            settings.sort();
-            settings.dedup();
         }
+        settings.iter_mut().for_each(|setting| *setting = self.allowed_near(*setting, rng));
+        settings.sort();
+        settings.dedup();
         rng.shuffle(&mut settings);
         settings
     }
@@ -118,6 +144,6 @@ impl Space {
                 break;
             }
         }
-        setting
+        self.allowed_near(setting, rng)
     }
 }

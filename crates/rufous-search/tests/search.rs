@@ -4,7 +4,14 @@ use rufous_search::{Axis, Observation, Pair, Rng, Search, Strategy};
 use simulation::{Service, run, winner};
 
 fn adaptive(axes: Vec<Axis>, queries: usize, budget: u64) -> Search {
-    Search { strategy: Strategy::Adaptive, axes, weights: vec![1.0; queries], budget, seed: 1 }
+    Search {
+        strategy: Strategy::Adaptive,
+        axes,
+        restriction: None,
+        weights: vec![1.0; queries],
+        budget,
+        seed: 1,
+    }
 }
 
 fn numbers(count: u32) -> Axis {

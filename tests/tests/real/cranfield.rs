@@ -40,9 +40,11 @@ impl Row {
     /// Reads an exported row, which must not have failed.
     pub fn of(row: &Value) -> Self {
         assert_eq!(row["failure"], Value::Null);
+        let params = row["params"].as_object().unwrap().iter();
+        let params = params.filter_map(|(name, it)| Some((name.clone(), it.as_str()?.to_owned())));
         Self {
             query: row["query"].as_str().unwrap().to_owned(),
-            params: serde_json::from_value(row["params"].clone()).unwrap(),
+            params: params.collect(),
             ndcg: row["metrics"]["nDCG@10"].as_f64().unwrap(),
         }
     }

@@ -5,6 +5,7 @@ mod annotators;
 mod api;
 mod chart;
 mod cluster;
+mod conditions;
 mod console;
 mod cranfield;
 mod demo_service;

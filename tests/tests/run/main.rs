@@ -3,7 +3,9 @@
 mod annotators;
 mod axis_placeholders;
 mod bad_input;
+mod body_files;
 mod clicks;
+mod conditions;
 mod damage;
 mod documents;
 mod drift;

@@ -55,7 +55,7 @@ impl Choice<'_> {
 
     async fn of_one_run<'a>(&self, run: &'a Run) -> Result<[Side<'a>; 2], ResultsError> {
         // A named winner may turn out to be the baseline itself, so a named side is not refused.
-        if run.plan.grid.settings() == 1 && self.after.is_empty() {
+        if run.plan.grid.setting_count() == 1 && self.after.is_empty() {
             let refusal = Diagnostic::new("this run has only one setting");
             return Err(refusal.fix("name a second run to compare it with").into());
         }
@@ -84,7 +84,7 @@ impl Choice<'_> {
         if self.after.is_empty() && follows_before && !values.is_empty() {
             match self.side(second, 1, &values, "").await {
                 Ok(after) => return Ok([before, after]),
-                Err(error) if !self.before.is_empty() && second.plan.grid.settings() > 1 => {
+                Err(error) if !self.before.is_empty() && second.plan.grid.setting_count() > 1 => {
                     return Err(error);
                 }
                 Err(_) => {}
@@ -108,6 +108,10 @@ impl Choice<'_> {
         };
         let option = format!("{}{}", self.option_prefix, ["before", "after"][index]);
         let setting = find_setting(run, &option, &words, self.target[index]).await?;
-        Ok(Side { run, setting, picked_as_best: words == ["best"] && run.plan.grid.settings() > 1 })
+        Ok(Side {
+            run,
+            setting,
+            picked_as_best: words == ["best"] && run.plan.grid.setting_count() > 1,
+        })
     }
 }

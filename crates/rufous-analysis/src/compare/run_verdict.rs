@@ -21,7 +21,7 @@ impl RunVerdict {
     /// Finds the winner by the metric with the index `target`. It knows nothing of two runs.
     pub async fn read([before, after]: [Side<'_>; 2], target: usize) -> Result<Self, ResultsError> {
         let (run, grid) = (before.run, &before.run.plan.grid);
-        if run.location() != after.run.location() || grid.settings() == 1 {
+        if run.location() != after.run.location() || grid.setting_count() == 1 {
             return Ok(Self::default());
         }
         if grid

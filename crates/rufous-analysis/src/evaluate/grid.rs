@@ -23,7 +23,7 @@ pub(super) async fn evaluate(
     }
 
     let ranking = first_pass.table().ranking();
-    let is_complete = ranking.len() as u64 == plan.grid.settings();
+    let is_complete = ranking.len() as u64 == plan.grid.setting_count();
     let means = if is_complete { first_pass.table().means().collect() } else { Vec::new() };
     let concept_settings = ConceptSettings::choose(first_pass.table(), &ranking);
     let (mut overview, _) = first_pass.finish(&ranking, top, means);

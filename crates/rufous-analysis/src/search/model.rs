@@ -37,6 +37,7 @@ impl SearchModel {
                 Strategy::Adaptive => rufous_search::Strategy::Adaptive,
             },
             axes: plan.grid.axes.iter().map(strategy_axis).collect(),
+            restriction: (!plan.grid.rules.is_empty()).then(|| Arc::new(plan.grid.clone()) as _),
             weights: table.select(queries.iter().copied()).relative_weights(),
             budget: SearchBudget::of(plan, search).training,
             seed: search.seed,

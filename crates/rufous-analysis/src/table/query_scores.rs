@@ -82,7 +82,7 @@ impl QueryScores {
             is_scorable: plan.counts_for(query as usize, metric),
             is_training: kind.is_training(query),
             failed_everywhere: kind.leaves_out_failed_queries()
-                && scores.len() as u64 == plan.grid.settings()
+                && scores.len() as u64 == plan.grid.setting_count()
                 && scores.iter().all(|score| score.has_failed),
             scores,
         }

@@ -241,7 +241,7 @@ fn naive_mean(plan: &Plan, rows: &[Vec<Row>], metric: usize, setting: u64) -> Op
         let failures = rows.iter().filter(|row| row.failure.is_some()).count() as u64;
         let is_left_out = match &plan.search {
             Some(search) => search.held_out.contains(&(index as u32)),
-            None => failures == plan.grid.settings(),
+            None => failures == plan.grid.setting_count(),
         };
         if is_left_out || (metric == HIGHER_IS_BETTER && query.judged_as.is_none()) {
             continue;
@@ -274,7 +274,7 @@ fn every_kind_of_table_agrees_with_a_naive_mean() {
             |setting: &u64| streamed.direction().orient(streamed.mean(*setting).unwrap());
         assert!(ranking.is_sorted_by(|a, b| oriented(a) >= oriented(b) - 1e-11), "seed {seed}");
 
-        for setting in 0..plan.grid.settings() {
+        for setting in 0..plan.grid.setting_count() {
             let expected = naive_mean(&plan, &rows, metric, setting);
             assert_eq!(ranking.contains(&setting), expected.is_some(), "seed {seed}");
             let Some(expected) = expected else { continue };

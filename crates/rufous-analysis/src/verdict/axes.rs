@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rufous_model::Grid;
-use rufous_search::Rng;
+use rufous_search::{Restriction, Rng};
 
 use super::findings::AxisEffect;
 use crate::search::SearchModel;
@@ -12,23 +12,23 @@ const SAMPLED_SETTINGS: usize = 2000;
 const SAMPLED_VALUES: usize = 12;
 
 /// Computes each axis's effect from every setting's mean, where higher is better. The largest comes first.
-pub(super) fn measured_effects(grid: &Grid, means: &[f64], best: u64) -> Vec<AxisEffect> {
-    let points = grid.points();
+pub(super) fn measured_effects(
+    grid: &Grid,
+    mean: impl Fn(u64) -> f64,
+    best: u64,
+) -> Vec<AxisEffect> {
+    let best_point = Some(best).filter(|best| *best < grid.points());
     let mut effects = Vec::new();
     for axis in varying_axes(grid) {
-        let count = grid.axes[axis].values.len();
-        let mut mean_by_value = vec![0.0; count];
-        for point in 0..points {
-            mean_by_value[grid.position(point, axis)] +=
-                means[point as usize] * count as f64 / points as f64;
-        }
-        let around_best = (0..count).map(|at| means[grid.moved(best, axis, at) as usize]);
-        effects.push(AxisEffect {
+        let along = AxisValues { axis, positions: (0..grid.axes[axis].values.len()).collect() };
+        let points = grid.settings().filter(|setting| *setting < grid.points());
+        let line_starts = BTreeSet::from_iter(points.map(|point| grid.moved(point, axis, 0)));
+        effects.extend(along.effect(grid, &mean, line_starts).map(|overall| AxisEffect {
             name: grid.axes[axis].name.clone(),
-            overall: span(mean_by_value),
-            at_best: (best < points).then(|| span(around_best)),
+            overall,
+            at_best: along.effect(grid, &mean, best_point),
             estimated: false,
-        });
+        }));
     }
     effects.sort_by(|a, b| b.overall.total_cmp(&a.overall));
     effects
@@ -42,45 +42,48 @@ pub(super) fn estimated_effects(
 ) -> (Vec<AxisEffect>, Vec<String>) {
     let best_point = Some(best).filter(|best| *best < grid.points());
     let axes: Vec<_> =
-        varying_axes(grid).map(|axis| SampledAxis::new(grid, axis, best_point)).collect();
+        varying_axes(grid).map(|axis| AxisValues::sampled(grid, axis, best_point)).collect();
 
     // Each value meets the same other values, so that chance in those moves all alike.
     let settings_per_point: usize = axes.iter().map(|axis| axis.positions.len()).sum();
     let point_count = (SAMPLED_SETTINGS / settings_per_point.max(1)).max(1);
     let mut rng = Rng::new(model.seed(), u64::MAX - 1);
-    let random_points: Vec<_> = (0..point_count).map(|_| rng.below(grid.points())).collect();
+    let random_points: Vec<_> = (0..point_count).map(|_| grid.draw(&mut rng)).collect();
 
     let mut settings = BTreeSet::from_iter(best_point);
     settings.extend(edges(grid, best).iter().map(|edge| edge.inner_neighbour));
     for point in random_points.iter().copied().chain(best_point) {
-        for SampledAxis { axis, positions } in &axes {
-            settings.extend(positions.iter().map(|at| grid.moved(point, *axis, *at)));
+        for AxisValues { axis, positions } in &axes {
+            settings.extend(positions.iter().filter_map(|at| grid.step(point, *axis, *at)));
         }
     }
     let settings = Vec::from_iter(settings);
     let means: BTreeMap<_, _> = settings.iter().copied().zip(model.estimate(&settings)).collect();
 
+    let mean = |setting| means[&setting];
     let mut effects = Vec::new();
-    for sampled in &axes {
-        effects.push(AxisEffect {
-            name: grid.axes[sampled.axis].name.clone(),
-            overall: sampled.effect(grid, &means, &random_points),
-            at_best: best_point.map(|best| sampled.effect(grid, &means, &[best])),
+    for along in &axes {
+        let overall = along.effect(grid, mean, random_points.iter().copied());
+        effects.extend(overall.map(|overall| AxisEffect {
+            name: grid.axes[along.axis].name.clone(),
+            overall,
+            at_best: along.effect(grid, mean, best_point),
             estimated: true,
-        });
+        }));
     }
     effects.sort_by(|a, b| b.overall.total_cmp(&a.overall));
-    (effects, edge_warnings(grid, best, |setting| means[&setting]))
+    (effects, edge_warnings(grid, best, mean))
 }
 
-/// Some of an axis's values, from end to end, and the best setting's own.
-struct SampledAxis {
+/// The values of an axis over which its effect is measured.
+struct AxisValues {
     axis: usize,
     positions: BTreeSet<usize>,
 }
 
-impl SampledAxis {
-    fn new(grid: &Grid, axis: usize, best_point: Option<u64>) -> Self {
+impl AxisValues {
+    /// Takes some values from end to end, and the best setting's own.
+    fn sampled(grid: &Grid, axis: usize, best_point: Option<u64>) -> Self {
         let count = grid.axes[axis].values.len();
         let order: Vec<_> = match numeric_order(grid, axis) {
             Some(order) => order.into_iter().map(|(_, position)| position).collect(),
@@ -91,13 +94,33 @@ impl SampledAxis {
         Self { axis, positions: spread.chain(of_best).collect() }
     }
 
-    /// Moves the `points` along the axis together, and returns the span of their mean.
-    fn effect(&self, grid: &Grid, means: &BTreeMap<u64, f64>, points: &[u64]) -> f64 {
-        let mean_at = |position: &usize| {
-            let moved = points.iter().map(|point| grid.moved(*point, self.axis, *position));
-            moved.map(|setting| means[&setting]).sum::<f64>() / points.len() as f64
-        };
-        span(self.positions.iter().map(mean_at))
+    /// Moves the `points` along the axis together, and returns the span of their mean. Returns `None`
+    /// if the rules let none of them move.
+    fn effect(
+        &self,
+        grid: &Grid,
+        mean: impl Fn(u64) -> f64,
+        points: impl IntoIterator<Item = u64>,
+    ) -> Option<f64> {
+        let mut sums = vec![(0.0, 0.0); self.positions.len()];
+        let mut line = Vec::new();
+        for point in points {
+            let steps = self.positions.iter().map(|at| grid.step(point, self.axis, *at));
+            line.clear();
+            line.extend(steps.enumerate().filter_map(|(index, it)| Some((index, mean(it?)))));
+            if line.len() < 2 {
+                continue;
+            }
+            // Under rules, values meet different points, whose own levels must not pass for their effect.
+            let total: f64 = line.iter().map(|(_, score)| score).sum();
+            let level = if grid.rules.is_empty() { 0.0 } else { total / line.len() as f64 };
+            for (index, score) in &line {
+                sums[*index].0 += score - level;
+                sums[*index].1 += 1.0;
+            }
+        }
+        sums.retain(|(_, count)| *count > 0.0);
+        (!sums.is_empty()).then(|| span(sums.iter().map(|(sum, count)| sum / count)))
     }
 }
 
@@ -147,7 +170,7 @@ fn edge(grid: &Grid, best: u64, axis: usize) -> Option<Edge> {
         [.., (_, inner), (_, last)] if last == at => ("highest", inner),
         _ => return None,
     };
-    Some(Edge { axis, side, inner_neighbour: grid.moved(best, axis, inner) })
+    Some(Edge { axis, side, inner_neighbour: grid.step(best, axis, inner)? })
 }
 
 /// Warns of each numeric axis on which the score still rises at the end of the range.

@@ -24,7 +24,7 @@ impl<'a> GridFolds<'a> {
     }
 
     pub fn add(&mut self, query: &QueryScores) {
-        if query.counts() && query.scores().len() as u64 == self.plan.grid.settings() {
+        if query.counts() && query.scores().len() as u64 == self.plan.grid.setting_count() {
             self.sums.add(query.weight / self.heaviest_weight, &query.oriented_values());
         }
     }
@@ -33,13 +33,16 @@ impl<'a> GridFolds<'a> {
     pub fn into_tests(self, ranking: &[u64]) -> Option<GridTests> {
         let grid = &self.plan.grid;
         let settings = ranking.len();
-        if settings < 2 || settings as u64 != grid.settings() {
+        if settings < 2 || settings as u64 != grid.setting_count() {
             return None;
         }
         Some(GridTests {
             best: ranking[0],
+            place_of_best: grid.place_of(ranking[0]),
             heaviest_weight: self.heaviest_weight,
-            folds: grid.baseline().map(|baseline| self.sums.choose_winners(baseline as usize)),
+            folds: grid
+                .baseline()
+                .map(|baseline| self.sums.choose_winners(grid.place_of(baseline))),
             against_best: vec![PairedSums::default(); settings],
             means: vec![WeightedMean::default(); settings],
         })
@@ -50,6 +53,7 @@ impl<'a> GridFolds<'a> {
 /// baseline. Its scores are oriented so that higher is better.
 pub(crate) struct GridTests {
     best: u64,
+    place_of_best: usize,
     heaviest_weight: f64,
     /// Absent without a baseline.
     folds: Option<FoldGains>,
@@ -67,7 +71,7 @@ impl GridTests {
         if let Some(folds) = &mut self.folds {
             folds.add(weight, &scores);
         }
-        let best_score = scores[self.best as usize];
+        let best_score = scores[self.place_of_best];
         for (setting, score) in scores.into_iter().enumerate() {
             self.against_best[setting].add(score - best_score, weight);
             self.means[setting].add(score, weight);
@@ -80,11 +84,13 @@ impl GridTests {
         let means: Vec<_> =
             self.means.into_iter().map(|mean| mean.value().unwrap_or(f64::NAN)).collect();
 
-        let mut others: Vec<_> = (0..grid.settings()).filter(|setting| *setting != best).collect();
-        others.sort_by(|a, b| means[*b as usize].total_cmp(&means[*a as usize]));
-        let tied = tied_with_best(&others, |other| self.against_best[other as usize].test());
+        let mean = |setting| means[grid.place_of(setting)];
 
-        let warnings = edge_warnings(grid, best, |setting| means[setting as usize]);
+        let mut others: Vec<_> = grid.settings().filter(|setting| *setting != best).collect();
+        others.sort_by(|a, b| mean(*b).total_cmp(&mean(*a)));
+        let tied = tied_with_best(&others, |other| self.against_best[grid.place_of(other)].test());
+
+        let warnings = edge_warnings(grid, best, mean);
         let gain = self.folds.and_then(|folds| folds.gain());
         Verdict {
             beats_baseline: gain.as_ref().is_some_and(|gain| gain.low > 0.0)
@@ -93,7 +99,7 @@ impl GridTests {
             gain,
             ties: tied.len() as u64,
             tied: tied.iter().take(top).map(|setting| grid.param_map(*setting)).collect(),
-            axes: measured_effects(grid, &means, best),
+            axes: measured_effects(grid, mean, best),
             warnings,
             ..Verdict::default()
         }

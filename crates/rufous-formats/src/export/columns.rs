@@ -17,7 +17,7 @@ pub fn column_names(plan: &Plan) -> Vec<String> {
     };
     let metrics: Vec<_> =
         plan.metrics.iter().map(|metric| unique("metrics", &metric.name)).collect();
-    let axes = plan.grid.axes.iter().map(|axis| unique("params", &axis.name));
+    let axes = plan.grid.param_names().map(|name| unique("params", name));
     let first = ["query", "queryId"].map(str::to_owned);
     first.into_iter().chain(axes).chain(metrics).chain(["failure".to_owned()]).collect()
 }

@@ -28,7 +28,8 @@ pub fn write_csv(plan: &Plan, rows: &[Row], out: &mut dyn Write) -> io::Result<(
     let record = |row: &Row| {
         let query = &plan.queries[row.element.query as usize];
         let mut record = vec![query.text.clone(), query.id.clone()];
-        record.extend(plan.grid.params(row.element.setting).map(|(_, value)| value.to_owned()));
+        let params = 0..plan.grid.param_names().count();
+        record.extend(params.map(|it| plan.grid.param(row.element.setting, it).text.clone()));
         record.extend(
             row.scores.iter().map(|score| score.map(|value| value.to_string()).unwrap_or_default()),
         );

@@ -25,8 +25,9 @@ pub struct ParquetWriter<'a, W: Write + Send> {
 
 impl<'a, W: Write + Send> ParquetWriter<'a, W> {
     pub fn new(plan: &'a Plan, out: W) -> io::Result<Self> {
+        let derived = plan.grid.rules.derived.iter().map(|_| Physical::DOUBLE);
         let axis_types: Vec<_> =
-            (0..plan.grid.axes.len()).map(|axis| axis_type(plan, axis)).collect();
+            (0..plan.grid.axes.len()).map(|axis| axis_type(plan, axis)).chain(derived).collect();
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         let file = schema(plan, &axis_types)
             .and_then(|schema| SerializedFileWriter::new(out, schema.into(), properties.into()))
@@ -58,16 +59,17 @@ impl<'a, W: Write + Send> ParquetWriter<'a, W> {
         write_texts(&mut group, queries().map(|query| Some(query.text.as_str())))?;
         write_texts(&mut group, queries().map(|query| Some(query.id.as_str())))?;
         for (axis, physical) in self.axis_types.iter().enumerate() {
-            let texts =
-                rows.iter().map(|row| plan.grid.value(row.element.setting, axis).text.as_str());
+            let values =
+                Vec::from_iter(rows.iter().map(|it| plan.grid.param(it.element.setting, axis)));
+            let texts = values.iter().map(|it| (it.kind != ValueKind::Absent).then_some(&*it.text));
             match physical {
                 Physical::INT64 => {
-                    write_column::<Int64Type>(&mut group, texts.map(|text| text.parse().ok()))
+                    write_column::<Int64Type>(&mut group, texts.map(|text| text?.parse().ok()))
                 }
                 Physical::DOUBLE => {
-                    write_column::<DoubleType>(&mut group, texts.map(|text| text.parse().ok()))
+                    write_column::<DoubleType>(&mut group, texts.map(|text| text?.parse().ok()))
                 }
-                _ => write_texts(&mut group, texts.map(Some)),
+                _ => write_texts(&mut group, texts),
             }?;
         }
         for metric in 0..plan.metrics.len() {

@@ -1,14 +1,15 @@
-//! Reads `grid` and `baseline`.
+//! Reads the axes of `grid`.
 
 use std::collections::HashSet;
 
 use rufous_formats::Field;
-use rufous_model::{Axis, AxisValue, Baseline, Grid, InputError, ValueKind};
+use rufous_model::{Axis, AxisValue, Grid, InputError, ValueKind};
 use serde_json::Value;
 
 use crate::range;
 
-pub(super) fn grid(root: &Field) -> Result<Grid, InputError> {
+/// Returns a grid that has neither a baseline nor rules yet.
+pub(super) fn read(root: &Field) -> Result<Grid, InputError> {
     let mut grid = Grid::default();
     let mut settings: u64 = 1;
     for (name, field) in root.optional("grid", Field::members)?.unwrap_or_default() {
@@ -28,21 +29,25 @@ pub(super) fn grid(root: &Field) -> Result<Grid, InputError> {
         }
         grid.axes.push(Axis { name: name.to_owned(), values });
     }
-    grid.baseline = root.optional("baseline", |field| baseline(field, &grid))?;
     Ok(grid)
 }
 
 fn values(field: &Field) -> Result<Vec<AxisValue>, InputError> {
+    let listed = |list: &Field| list.one_or_many().iter().map(|item| value(item.value)).collect();
     if !field.value.is_object() {
-        return Ok(field.one_or_many().iter().map(|item| value(item.value)).collect());
+        return Ok(listed(field));
+    }
+    if let Some(list) = field.get("values")? {
+        field.only(&["values", "when"])?;
+        return Ok(listed(&list));
     }
     let is_logarithmic =
         field.optional("scale", |scale| scale.word(&["linear", "log"]))? == Some("log");
     let numbers = if is_logarithmic {
-        field.only(&["start", "end", "steps", "scale"])?;
+        field.only(&["start", "end", "steps", "scale", "when"])?;
         range::logarithmic(field)?
     } else {
-        field.only(&["start", "end", "stepSize", "scale"])?;
+        field.only(&["start", "end", "stepSize", "scale", "when"])?;
         range::linear(field)?
     };
     Ok(numbers.into_iter().map(|number| value(&number.into())).collect())
@@ -67,28 +72,4 @@ pub(super) fn plain_text(value: &Value) -> String {
         }
         other => other.to_string(),
     }
-}
-
-fn baseline(field: &Field, grid: &Grid) -> Result<Baseline, InputError> {
-    field.only(&grid.axes.iter().map(|axis| axis.name.as_str()).collect::<Vec<_>>())?;
-    let mut values = Vec::new();
-    for axis in &grid.axes {
-        values.push(match (field.value.get(&axis.name), &axis.values[..]) {
-            (Some(given), _) => value(given),
-            (None, [only]) => only.clone(),
-            (None, _) => {
-                return Err(field
-                    .error(format!("it has no value for `{}`", axis.name))
-                    .fix("give one for every axis of the grid"));
-            }
-        });
-    }
-    let position = |(axis, value): (&Axis, &AxisValue)| {
-        axis.values.iter().position(|other| other.text == value.text)
-    };
-    let positions: Option<Vec<_>> = grid.axes.iter().zip(&values).map(position).collect();
-    Ok(match positions {
-        Some(positions) => Baseline::OnGrid(grid.point(positions)),
-        None => Baseline::OffGrid(values),
-    })
 }

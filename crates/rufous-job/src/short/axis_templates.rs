@@ -8,6 +8,7 @@ use rufous_model::{AxisValue, InputError, ValueKind};
 use serde_json::Value;
 
 use super::json_template::json_template;
+use super::members;
 use super::placeholders::Placeholders;
 use crate::loader::Loader;
 
@@ -22,16 +23,23 @@ pub(super) fn read(
     let mut by_axis: BTreeMap<usize, BTreeMap<String, Template>> = BTreeMap::new();
     for (index, axis) in grid.axes.iter().enumerate() {
         for value in grid.all_values(index) {
-            if value.text.contains("{{") || value.text.contains("${") {
+            if !has_placeholder(value) {
+                continue;
+            }
+            placeholders.uses.within = Some((index, value.text.clone()));
+            // A placeholder may take one member of an object alone.
+            let members = members::all(value).into_iter().map(|(_, member)| member);
+            for value in [value.clone()].into_iter().chain(members.filter(has_placeholder)) {
                 let template =
-                    parse(&field, value, placeholders, loader).map_err(|mut error| {
+                    parse(&field, &value, placeholders, loader).map_err(|mut error| {
                         error.problem = format!("in a value of `{}`, {}", axis.name, error.problem);
                         error
                     })?;
-                by_axis.entry(index).or_default().insert(value.text.clone(), template);
+                by_axis.entry(index).or_default().insert(value.text, template);
             }
         }
     }
+    placeholders.uses.within = None;
 
     for (outer, templates) in &by_axis {
         for slot in templates.values().flat_map(Template::slots) {
@@ -48,6 +56,10 @@ pub(super) fn read(
     }
     placeholders.axis_templates = by_axis;
     Ok(())
+}
+
+fn has_placeholder(value: &AxisValue) -> bool {
+    value.text.contains("{{") || value.text.contains("${")
 }
 
 /// Parses one value. Text is escaped later, as a whole, for the place where the axis stands.

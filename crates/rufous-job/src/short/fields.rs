@@ -13,6 +13,8 @@ pub(super) const FIELDS: &[&str] = &[
     "show",
     "documents",
     "grid",
+    "where",
+    "derive",
     "baseline",
     "search",
     "freshness",

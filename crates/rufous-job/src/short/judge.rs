@@ -68,7 +68,7 @@ pub(super) fn read(
         json!({ "url": endpoints(&field.require("url")?, api)?, "auth": field.value["auth"] });
     let mut address =
         targets::read(&field.with_value(&with_endpoint), &[], &mut placeholders, loader)?;
-    let (headers, _) = request::headers(field, &mut placeholders, loader)?;
+    let headers = request::headers(field, &mut placeholders, loader)?;
     let templates = headers.iter().map(|(_, value)| value).chain([&address.path]);
     if !templates.flat_map(|it| it.slots()).all(|slot| matches!(slot, Slot::Secret(_))) {
         let problem = "its address and headers cannot vary with the query";

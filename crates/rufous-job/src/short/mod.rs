@@ -4,14 +4,18 @@ mod annotate;
 mod annotators;
 mod axes;
 mod axis_templates;
+mod baseline;
+mod body_file;
 mod credentials;
 mod engine_api;
 mod fields;
 mod freshness;
+mod grid;
 mod hit_depth;
 mod json_template;
 mod judge;
 mod judgements;
+mod members;
 mod merge;
 mod one_search;
 mod page_size;
@@ -20,6 +24,7 @@ mod queries;
 mod request;
 mod response;
 mod returned_fields;
+mod rules;
 mod scoring;
 mod search;
 mod service;
@@ -27,6 +32,8 @@ mod services;
 mod show;
 mod sources;
 mod targets;
+mod uses;
+mod verbatim;
 
 use rufous_formats::Field;
 use rufous_model::kolibri::ResultFiles;
@@ -53,7 +60,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     root.only(&[FIELDS, &service::FIELDS].concat())?;
     let name = root.require("jobName")?.str()?.to_owned();
     let metrics = scoring::metrics(&root.require("metrics")?)?;
-    let grid = axes::grid(root)?;
+    let mut grid = grid::read(root)?;
     let show = show::read(root, loader)?;
     let (judged, mut queries, mut columns) = judgements::with_queries(root, &show, loader)?;
 
@@ -62,8 +69,8 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     let scoring = scoring::options(root, judged.source.exists())?;
     let depth = HitDepth::of(&metrics).with_spare_hit(&scoring);
     let (sources, merge) = services(root, depth, &mut placeholders, loader)?;
-    placeholders.check_all_used(root)?;
-    let annotations = placeholders.annotations;
+    let (annotations, uses) = (placeholders.annotations, placeholders.uses);
+    loader.warnings.extend(grid::complete(root, &mut grid, uses, &annotations)?);
     if !annotations.rewrites.is_empty() && !sources.iter().any(Service::holds_rewritten_query) {
         return Err(root
             .require("annotators")?
@@ -112,8 +119,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
 fn batching(root: &Field, queries: usize, grid: &Grid) -> Result<Batching, InputError> {
     let batch_size = root.optional("batchSize", |field| field.whole(1, 10_000))?;
     let most = batch_size.unwrap_or(Batching::default().most);
-    let axis_lengths = grid.axes.iter().map(|axis| axis.values.len() as u64);
-    let elements = axis_lengths.fold(queries as u64, u64::saturating_mul);
+    let elements = grid.allowed_points().saturating_mul(queries as u64);
     let least = (elements / ENOUGH_BATCHES).max(MIN_BATCH_SIZE).min(most);
     Ok(Batching { by_axis: None, least, most })
 }

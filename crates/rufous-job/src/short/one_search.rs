@@ -10,7 +10,7 @@ use super::fields::FIELDS;
 use super::hit_depth::HitDepth;
 use super::placeholders::Placeholders;
 use super::services::services;
-use super::{annotate, axes, scoring, service};
+use super::{annotate, axes, grid, rules, scoring, service};
 use crate::limits::short_job_limits;
 use crate::loader::Loader;
 use crate::options::LoadOptions;
@@ -36,7 +36,8 @@ pub fn one_search(
     let root = Field::root(file, &document);
     root.only(&[FIELDS, &service::FIELDS].concat())?;
     root.require("sources")?;
-    let grid = chosen_setting(&axes::grid(&root)?, search.params)?;
+    let mut grid = chosen_setting(&grid::read(&root)?, search.params)?;
+    rules::take_census(&root, &mut grid)?;
     let (columns, values): (Vec<_>, _) =
         search.columns.into_iter().map(|(name, value)| (name, value.into())).unzip();
     let (id, text) = (search.query.clone(), search.query);
@@ -55,20 +56,23 @@ pub fn one_search(
 
 /// Narrows each axis to the one value that `params` chooses.
 fn chosen_setting(grid: &Grid, params: Map<String, Value>) -> Result<Grid, InputError> {
-    let axis_names: Vec<_> = grid.axes.iter().map(|axis| axis.name.as_str()).collect();
-    Field::root("params", &Value::Object(params.clone())).only(&axis_names)?;
+    let names = Vec::from_iter(grid.param_names());
+    Field::root("params", &Value::Object(params.clone())).only(&names)?;
     let mut axes = Vec::new();
     for (index, axis) in grid.axes.iter().enumerate() {
-        let value = match params.get(&axis.name).map(axes::value) {
+        // Results give `null` for an axis that a setting lacks.
+        let given =
+            params.get(&axis.name).filter(|it| !(it.is_null() && grid.rules.is_conditional(index)));
+        let value = match given.map(axes::value) {
             // Results give every value as text, so one that the axis has keeps the axis's kind.
             Some(given) => grid
                 .all_values(index)
                 .find(|value| value.text == given.text)
                 .cloned()
                 .unwrap_or(given),
-            None => grid.value(grid.baseline().unwrap_or(0), index).clone(),
+            None => grid.written_value(grid.baseline().unwrap_or(0), index).clone(),
         };
         axes.push(Axis { name: axis.name.clone(), values: vec![value] });
     }
-    Ok(Grid { axes, baseline: None })
+    Ok(Grid { axes, baseline: None, rules: grid.rules.clone() })
 }

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use rufous_formats::Field;
 use rufous_model::template::{Escape, Filter, Piece, Slot, Template};
-use rufous_model::{Annotations, Diagnostic, Grid, InputError, Query, ValueKind, Varying, suggest};
+use rufous_model::{
+    Annotations, AxisValue, Diagnostic, Grid, InputError, Query, ValueKind, Varying, suggest,
+};
 
 use super::axes::plain_text;
+use super::members;
+use super::uses::Uses;
 use crate::loader::{Loader, is_variable_name};
 
 /// Knows what a job's placeholders can name, and which of those it has used so far.
@@ -16,8 +20,8 @@ pub(super) struct Placeholders<'a> {
     pub annotations: Annotations,
     /// For each axis with values that hold placeholders, the templates of those values.
     pub axis_templates: BTreeMap<usize, BTreeMap<String, Template>>,
+    pub uses: Uses,
     slots: Vec<(&'a str, Slot)>,
-    used: Vec<Slot>,
 }
 
 impl<'a> Placeholders<'a> {
@@ -37,6 +41,10 @@ impl<'a> Placeholders<'a> {
             }
             slots.push((&axis.name, Slot::Axis(index)));
         }
+        for (index, (name, _)) in grid.rules.derived.iter().enumerate() {
+            let axes = grid.rules.axes_behind(index, grid.axes.len()).into_iter().map(Slot::Axis);
+            slots.push((name, Slot::Derived { index, axes: axes.collect() }));
+        }
         slots.extend(
             columns.iter().enumerate().map(|(index, name)| (name.as_str(), Slot::Column(index))),
         );
@@ -52,7 +60,7 @@ impl<'a> Placeholders<'a> {
             annotations: Annotations::default(),
             axis_templates: BTreeMap::new(),
             slots,
-            used: Vec::new(),
+            uses: Uses::default(),
         })
     }
 
@@ -61,21 +69,14 @@ impl<'a> Placeholders<'a> {
         self.slots.push(("originalQuery", Slot::OriginalQuery));
     }
 
-    /// Refuses an axis that no placeholder names.
-    pub fn check_all_used(&self, root: &Field) -> Result<(), InputError> {
-        for (index, axis) in self.grid.axes.iter().enumerate() {
-            if !self.used.contains(&Slot::Axis(index)) {
-                let name = &axis.name;
-                let fix = format!(
-                    "put {{{{{name}}}}} into params, body, form, headers or url, or remove the axis"
-                );
-                return Err(root
-                    .require("grid")?
-                    .error(format!("no request uses the axis `{name}`"))
-                    .fix(fix));
-            }
-        }
-        Ok(())
+    /// Returns the slot that a template consists of, if it may have no value.
+    pub fn may_lack(&self, template: &Template) -> Option<Slot> {
+        let [Piece::Value { slot, .. }] = &template.0[..] else { return None };
+        let slot = if let Slot::Nested { axis, .. } = slot { axis } else { slot };
+        let is_conditional =
+            |part: &Slot| matches!(part, Slot::Axis(axis) if self.grid.rules.is_conditional(*axis));
+        let is_optional = matches!(slot, Slot::Optional(_));
+        (is_optional || slot.parts().into_iter().any(is_conditional)).then(|| slot.clone())
     }
 
     /// Parses `text`, which stands in `field`, for a place that needs `escape`.
@@ -90,7 +91,7 @@ impl<'a> Placeholders<'a> {
         // the brace or dollar sign, and leave the placeholder after it.
         const LITERALS: [(&str, &str, usize); 4] =
             [("{{{{", "{{", 4), ("$${", "${", 3), ("{{{", "{", 1), ("${{", "$", 1)];
-        let mut template = Template::default();
+        let (mut template, whole_length) = (Template::default(), text.len());
         while let Some(next) = text.chars().next() {
             if let Some((_, literal, length)) =
                 LITERALS.iter().find(|(start, ..)| text.starts_with(start))
@@ -103,7 +104,13 @@ impl<'a> Placeholders<'a> {
                         .error("a {{ is never closed")
                         .fix("close it with }}, or write {{{{ for a literal {{"));
                 };
-                template.0.push(self.placeholder(field, inner, escape)?);
+                let piece = self.placeholder(field, inner, escape)?;
+                let is_embedded = inner.len() + "{{}}".len() < whole_length;
+                match self.may_lack(&Template(vec![piece.clone()])).filter(|_| is_embedded) {
+                    Some(Slot::Optional(_)) | None => {}
+                    Some(slot) => self.uses.add_embedded(field, inner.trim(), slot),
+                }
+                template.0.push(piece);
                 text = rest;
             } else if let Some(rest) = text.strip_prefix("${") {
                 let variable = rest.split_once('}').filter(|(name, _)| is_variable_name(name));
@@ -159,8 +166,8 @@ impl<'a> Placeholders<'a> {
             error.problem = format!("{origin}, {}", error.problem);
             error
         };
-        let slot = self.slot(field, name.trim())?;
-        self.used.push(slot.clone());
+        let slot = self.slot(field, name.trim(), false)?;
+        self.uses.add(&slot);
         let mut values = Vec::new();
         match slot {
             Slot::Axis(axis) => {
@@ -198,7 +205,9 @@ impl<'a> Placeholders<'a> {
     ) -> Result<Piece, InputError> {
         let (name, mut chain) =
             inner.split_once('|').map_or((inner, None), |(name, chain)| (name, Some(chain)));
-        let slot = self.slot(field, name.trim())?;
+        let is_optional = inner.split('|').skip(1).any(|filter| filter.trim() == "optional");
+        let slot = self.slot(field, name.trim(), is_optional)?;
+        let slot = if is_optional { Slot::Optional(slot.into()) } else { slot };
         let mut filters = Vec::new();
         let mut is_inserted_as_json = false;
         while let Some(rest) = chain.take() {
@@ -214,8 +223,9 @@ impl<'a> Placeholders<'a> {
                 "lucene" => filters.push(Filter::Lucene),
                 "lower" => filters.push(Filter::Lower),
                 "words" => filters.push(Filter::Words(" ".to_owned())),
+                "optional" => {}
                 "json" => {
-                    if let Some(value) = self.find_value(&slot, |text| !is_json(text)) {
+                    if let Some(value) = self.find_value(&slot, &|text| !is_json(text)) {
                         let fix = "mend it, or remove |json to insert it as text";
                         return Err(field.error(format!("{value} is not JSON")).fix(fix));
                     }
@@ -225,14 +235,14 @@ impl<'a> Placeholders<'a> {
                 other => {
                     return Err(field
                         .error(format!("`{other}` is not a filter"))
-                        .fix(suggest(other, &["lucene", "json", "words", "lower"])));
+                        .fix(suggest(other, &["lucene", "json", "words", "lower", "optional"])));
                 }
             }
         }
-        self.used.push(slot.clone());
+        self.uses.add(&slot);
         let slot = self.with_templates(slot, is_inserted_as_json);
         if escape == Escape::Path
-            && let Some(value) = self.find_value(&slot, |text| text == "." || text == "..")
+            && let Some(value) = self.find_value(&slot, &|text| text == "." || text == "..")
         {
             let problem = format!("{value} would change the URL's path");
             return Err(field.error(problem).fix("send it as a parameter"));
@@ -243,10 +253,18 @@ impl<'a> Placeholders<'a> {
     /// Adds the templates of an axis's values to its slot, if it has any. In a text that is
     /// inserted as JSON, a placeholder stands between a string's quotes.
     fn with_templates(&self, slot: Slot, is_inserted_as_json: bool) -> Slot {
-        let Slot::Axis(axis) = slot else { return slot };
-        let Some(mut templates) = self.axis_templates.get(&axis).cloned() else { return slot };
+        let (&[&Slot::Axis(axis)], values) = (&slot.parts()[..], self.axis_values(&slot)) else {
+            return slot;
+        };
+        let Some(all) = self.axis_templates.get(&axis) else { return slot };
+        let own =
+            values.iter().filter_map(|it| Some((it.text.clone(), all.get(&it.text)?.clone())));
+        let mut templates = BTreeMap::from_iter(own);
+        if templates.is_empty() {
+            return slot;
+        }
         if is_inserted_as_json {
-            for value in self.grid.all_values(axis).filter(|value| value.kind == ValueKind::Text) {
+            for value in values.iter().filter(|value| value.kind == ValueKind::Text) {
                 let template = templates.get_mut(&value.text);
                 for piece in template.into_iter().flat_map(|template| &mut template.0) {
                     if let Piece::Value { escape, .. } = piece {
@@ -258,20 +276,45 @@ impl<'a> Placeholders<'a> {
         Slot::Nested { axis: Box::new(slot), templates }
     }
 
+    /// Lists the values that a slot takes from an axis.
+    fn axis_values<'s>(&'s self, slot: &'s Slot) -> Vec<&'s AxisValue> {
+        match slot {
+            Slot::Axis(axis) => self.grid.all_values(*axis).collect(),
+            Slot::Member { values, .. } => values.values().collect(),
+            Slot::Optional(inner) => self.axis_values(inner),
+            _ => Vec::new(),
+        }
+    }
+
     /// Looks a name up. Only a column's name may differ in letter case.
-    fn slot(&self, field: &Field, name: &str) -> Result<Slot, InputError> {
+    fn slot(&self, field: &Field, name: &str, is_optional: bool) -> Result<Slot, InputError> {
         let named = |same: fn(&str, &str) -> bool| {
             self.slots.iter().filter(|(other, _)| same(other, name)).collect::<Vec<_>>()
         };
         match (&named(|a, b| a == b)[..], &named(str::eq_ignore_ascii_case)[..]) {
             ([(_, slot)], _) | ([], [(_, slot @ Slot::Column(_))]) => Ok(slot.clone()),
             ([], _) => {
+                for (axis, owner) in self.grid.axes.iter().enumerate() {
+                    if let Some(path) = name.strip_prefix(&format!("{}.", owner.name)) {
+                        let slot = members::slot(self.grid, axis, path, is_optional);
+                        return slot.map_err(|problem| field.refuse(problem));
+                    }
+                }
                 let known: Vec<_> = self.slots.iter().map(|(name, _)| *name).collect();
+                let is_mustache = name.starts_with(['#', '^', '/', '&', '!', '>', '.'])
+                    || field.error("").field().is_some_and(|it| it.contains("body.source"));
+                let fix = match is_mustache {
+                    true => {
+                        "if it is Mustache's, name its member of the body: verbatim: \"source\""
+                            .to_owned()
+                    }
+                    false => suggest(name, &known),
+                };
                 Err(field
                     .error(format!(
                         "{{{{{name}}}}} is no axis of the grid and no column of the queries"
                     ))
-                    .fix(suggest(name, &known)))
+                    .fix(fix))
             }
             _ => Err(field
                 .error(format!(
@@ -282,7 +325,7 @@ impl<'a> Placeholders<'a> {
     }
 
     /// Finds a value of the slot that `is_bad` holds for, and describes it for a message.
-    fn find_value(&self, slot: &Slot, is_bad: fn(&str) -> bool) -> Option<String> {
+    fn find_value(&self, slot: &Slot, is_bad: &dyn Fn(&str) -> bool) -> Option<String> {
         let among_queries = |value: &dyn Fn(&'a Query) -> &'a str| {
             let query = self.queries.iter().find(|query| is_bad(value(query)))?;
             Some(format!("the value for the query {:?}", query.id))
@@ -294,15 +337,18 @@ impl<'a> Placeholders<'a> {
             Slot::OriginalQuery => among_queries(&|query| &query.text),
             Slot::QueryId => among_queries(&|query| &query.id),
             Slot::Column(column) => among_queries(&|query| &query.columns[*column]),
-            Slot::Axis(axis) => {
-                let value = self.grid.all_values(*axis).find(|value| is_bad(&value.text))?;
+            Slot::Optional(inner) => {
+                self.find_value(inner, &|text| !text.is_empty() && is_bad(text))
+            }
+            Slot::Axis(_) | Slot::Member { .. } => {
+                let value = self.axis_values(slot).into_iter().find(|value| is_bad(&value.text))?;
                 Some(format!("the value {:?}", value.text))
             }
             Slot::Nested { axis, templates } => {
                 let inner = templates.values().flat_map(Template::slots);
                 inner.chain([&**axis]).find_map(|slot| self.find_value(slot, is_bad))
             }
-            Slot::Secret(_) => None,
+            Slot::Secret(_) | Slot::Derived { .. } => None,
         }
     }
 

@@ -20,7 +20,7 @@ pub(super) fn read(
     let params = root
         .optional("params", |field| pairs(field, Escape::None, placeholders, loader))?
         .unwrap_or_default();
-    let (headers, content_type) = headers(root, placeholders, loader)?;
+    let (headers, content_type) = (headers(root, placeholders, loader)?, content_type(root)?);
     let body = match (root.get("body")?, root.get("form")?) {
         (Some(_), Some(form)) => {
             return Err(form.error("a request has a body or a form, not both").fix("remove one"));
@@ -41,21 +41,17 @@ pub(super) fn read(
     Ok(RequestTemplate { method, path, params, headers, body, query_edits_at: 0 })
 }
 
-/// Reads `headers` and `auth.bearer`. Returns them with the body's content type, in lower case.
+/// Reads `headers` and `auth.bearer`.
 pub(super) fn headers(
     root: &Field,
     placeholders: &mut Placeholders,
     loader: &mut Loader,
-) -> Result<(Vec<(String, Template)>, String), InputError> {
+) -> Result<Vec<(String, Template)>, InputError> {
     let mut headers = Vec::new();
-    let mut content_type = "application/json".to_owned();
     if let Some(field) = root.get("headers")? {
         for (name, values) in field.members()? {
             for value in values.one_or_many() {
                 check_header(&value, name, &plain_text(value.value))?;
-                if name.eq_ignore_ascii_case("content-type") {
-                    content_type = plain_text(value.value).to_lowercase();
-                }
             }
         }
         headers = pairs(&field, Escape::Header, placeholders, loader)?;
@@ -67,7 +63,15 @@ pub(super) fn headers(
         header.0.extend(placeholders.credential(&token, Escape::Header, loader)?.0);
         headers.push(("Authorization".to_owned(), header));
     }
-    Ok((headers, content_type))
+    Ok(headers)
+}
+
+/// Returns the body's content type, in lower case.
+pub(super) fn content_type(root: &Field) -> Result<String, InputError> {
+    let headers = root.optional("headers", Field::members)?.unwrap_or_default();
+    let named = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+    let last = named.flat_map(|(_, values)| values.one_or_many()).next_back();
+    Ok(last.map_or("application/json".to_owned(), |it| plain_text(it.value).to_lowercase()))
 }
 
 /// Reads names with their values. A list of values repeats the name.
@@ -130,7 +134,7 @@ pub(super) fn check_text_body(
         query: &placeholders.queries[0],
         rewritten: None,
         grid: placeholders.grid,
-        setting: 0,
+        setting: placeholders.grid.resolved(0).or(placeholders.grid.baseline()).unwrap_or(0),
         secrets: None,
     });
     match serde_json::from_str::<serde::de::IgnoredAny>(&first_body) {

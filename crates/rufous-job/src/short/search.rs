@@ -110,7 +110,8 @@ fn sorted(queries: &[u32]) -> Vec<u32> {
 /// Plans to repeat the baseline, or else the middle of the grid, on the first few of `queries`.
 fn drift_check(plan: &Plan, queries: &[u32]) -> Option<DriftCheck> {
     let grid = &plan.grid;
-    let middle = || grid.point(grid.axes.iter().map(|axis| axis.values.len() / 2));
+    let centre = grid.point(grid.axes.iter().map(|axis| axis.values.len() / 2));
+    let middle = || grid.resolved(centre).unwrap_or(grid.usual_setting());
     (!queries.is_empty()).then(|| DriftCheck {
         setting: grid.baseline().unwrap_or_else(middle),
         queries: sorted(&queries[..queries.len().min(DRIFT_QUERIES)]),

@@ -8,11 +8,11 @@ use super::hit_depth::HitDepth;
 use super::page_size::ask_for_hits;
 use super::placeholders::Placeholders;
 use super::returned_fields::ask_for;
-use super::{credentials, request, response, targets};
+use super::{body_file, credentials, request, response, targets, verbatim};
 use crate::limits::duration;
 use crate::loader::Loader;
 
-pub(super) const FIELDS: [&str; 14] = [
+pub(super) const FIELDS: [&str; 16] = [
     "url",
     "method",
     "engine",
@@ -26,6 +26,8 @@ pub(super) const FIELDS: [&str; 14] = [
     "params",
     "headers",
     "body",
+    "bodyFile",
+    "verbatim",
     "form",
 ];
 
@@ -37,6 +39,24 @@ pub(super) fn read(
     placeholders: &mut Placeholders,
     loader: &mut Loader,
 ) -> Result<Service, InputError> {
+    let read = |root: &Field, placeholders: &mut Placeholders, loader: &mut Loader| {
+        with_own_body(root, connections, depth, placeholders, loader)
+    };
+    match root.get("bodyFile")? {
+        Some(field) => body_file::read(root, &field, &read, placeholders, loader),
+        None => read(root, placeholders, loader),
+    }
+}
+
+fn with_own_body(
+    root: &Field,
+    connections: &[String],
+    depth: &HitDepth,
+    placeholders: &mut Placeholders,
+    loader: &mut Loader,
+) -> Result<Service, InputError> {
+    let escaped = verbatim::escaped(root)?;
+    let root = &root.with_value(escaped.as_ref().unwrap_or(root.value));
     let engine = response::engine(root)?;
     let widened = engine
         .filter(|_| !loader.shown_fields.is_empty())
@@ -50,7 +70,8 @@ pub(super) fn read(
     if let Some(call) = &call {
         ask_for_hits(call, &mut request, depth, placeholders, loader)?;
         if response::keeps_preset_signs(root) {
-            loader.warnings.extend(call.hidden_signs_warning(&request));
+            let warning = call.hidden_signs_warning(&request);
+            loader.warnings.extend(warning.filter(|it| !loader.warnings.contains(it)));
         }
     }
     let service = Service {

@@ -13,8 +13,10 @@ use crate::loader::Loader;
 
 const MAX_SOURCES: usize = 500;
 /// A source that has one field of a group takes none of the group from the job.
-const FIELD_GROUPS: [&[&str]; 2] =
-    [&["client", "engine", "idField", "ids", "scores"], &["params", "body", "form", "method"]];
+const FIELD_GROUPS: [&[&str]; 2] = [
+    &["client", "engine", "idField", "ids", "scores"],
+    &["params", "body", "bodyFile", "verbatim", "form", "method"],
+];
 
 /// Reads every source. The job's own request fields stand in for those that a source lacks.
 pub(super) fn read(

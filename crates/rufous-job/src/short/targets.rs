@@ -129,10 +129,24 @@ impl ReplicaTemplate {
         let secrets = loader.secrets.clone();
         let address = placeholders.parse(field, &address, Escape::None, loader)?;
         loader.secrets = secrets;
-        if address.0.iter().any(|it| matches!(it, Piece::Value { slot: Slot::Nested { .. }, .. })) {
-            return Err(field
-                .error("an axis of addresses has a value with a placeholder in it")
-                .fix("write the addresses out, or move the placeholder into `url`"));
+        for piece in &address.0 {
+            let problem = match piece {
+                Piece::Value { slot: Slot::Nested { .. }, .. } => {
+                    "an axis of addresses has a value with a placeholder in it"
+                }
+                Piece::Value { slot: Slot::Axis(axis), .. }
+                    if placeholders.grid.rules.is_conditional(*axis) =>
+                {
+                    "an axis of addresses has a `when`"
+                }
+                Piece::Value {
+                    slot: Slot::Member { .. } | Slot::Derived { .. } | Slot::Optional(_),
+                    ..
+                } => "only a whole axis can choose the host",
+                _ => continue,
+            };
+            let fix = "write the addresses out, or move the placeholder into `url`";
+            return Err(field.error(problem).fix(fix));
         }
         Ok(Self { address, basic_auth })
     }
@@ -158,6 +172,7 @@ impl ReplicaTemplate {
                     let value = values.find(|(axis, _)| *slot == Slot::Axis(**axis));
                     filled.push_text(value.map_or("", |(_, value)| value));
                 }
+                Piece::Omissible { .. } | Piece::Comma => unreachable!("an address is no JSON"),
             }
         }
         let fix = "write it like \"http://localhost:8983/solr/products/select\"";

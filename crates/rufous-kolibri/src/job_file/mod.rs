@@ -112,7 +112,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
         columns: Vec::new(),
         unloaded_columns: Default::default(),
         annotations: Default::default(),
-        grid: Grid { axes: split.axes, baseline: None },
+        grid: Grid { axes: split.axes, ..Grid::default() },
         search: None,
         drift_check: None,
         judgements: judgements.source.clone(),

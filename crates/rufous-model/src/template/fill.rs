@@ -6,9 +6,11 @@ use rufous_annotate::Rewritten;
 
 use super::escape::Escape;
 use super::filter::{Filter, filtered};
-use super::pieces::{Piece, Slot, Template};
+use super::pieces::{Piece, Slot, Template, push_comma};
 use super::rewritten;
 use crate::{Grid, Query, Secrets, ValueKind};
+
+const NO_VALUE: (Cow<str>, ValueKind) = (Cow::Borrowed(""), ValueKind::Absent);
 
 /// What placeholders are filled from.
 pub struct Values<'a> {
@@ -30,6 +32,14 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// Returns whether the slot has no value for this element.
+    pub fn lacks(&self, slot: &'a Slot) -> bool {
+        match slot {
+            Slot::Nested { axis, .. } => self.lacks(axis),
+            _ => self.get(slot).1 == ValueKind::Absent,
+        }
+    }
+
     fn get(&self, slot: &'a Slot) -> (Cow<'a, str>, ValueKind) {
         let text: &str = match slot {
             Slot::Query | Slot::OriginalQuery => &self.query.text,
@@ -47,21 +57,38 @@ impl<'a> Values<'a> {
                 let filled = templates.get(&*text).map(|template| template.fill(self));
                 return (filled.map_or(text, Cow::Owned), kind);
             }
+            Slot::Member { axis, values } => {
+                let member = values.get(&*self.get(axis).0);
+                return member.map_or(NO_VALUE, |it| (it.text.as_str().into(), it.kind));
+            }
+            Slot::Derived { index, .. } => {
+                let value = self.grid.derived_value(self.setting, *index);
+                return (value.text.into(), value.kind);
+            }
+            Slot::Optional(inner) => {
+                let (text, kind) = self.get(inner);
+                let is_null = text.is_empty() || (kind == ValueKind::Json && text == "null");
+                return if is_null { NO_VALUE } else { (text, kind) };
+            }
         };
         (text.into(), ValueKind::Text)
     }
 }
 
 impl Template {
+    /// Returns whether the template is only a placeholder that has no value for this element.
+    pub fn is_left_out(&self, values: &Values) -> bool {
+        matches!(&self.0[..], [Piece::Value { slot, .. }] if values.lacks(slot))
+    }
+
     /// Returns the items of an axis's list value, if the template is only that placeholder. A JSON
-    /// `null` gives no items.
+    /// `null` gives no items, and neither does a placeholder without a value.
     pub fn list(&self, values: &Values) -> Option<Vec<String>> {
-        let [Piece::Value { slot: slot @ (Slot::Axis(_) | Slot::Nested { .. }), filters, .. }] =
-            &self.0[..]
-        else {
-            return None;
+        let [Piece::Value { slot, filters, .. }] = &self.0[..] else { return None };
+        let text = match values.get(slot) {
+            (text, ValueKind::Json) => text,
+            (_, kind) => return (kind == ValueKind::Absent).then(Vec::new),
         };
-        let (text, ValueKind::Json) = values.get(slot) else { return None };
         let items: Option<Vec<serde_json::Value>> =
             serde_json::from_str(&text).ok().filter(|_| filters.is_empty())?;
         Some(
@@ -83,6 +110,12 @@ impl Template {
         for piece in &self.0 {
             match piece {
                 Piece::Text(text) => out.push_str(text),
+                Piece::Comma => push_comma(out),
+                Piece::Omissible { needs, content } => {
+                    if !needs.iter().any(|slot| values.lacks(slot)) {
+                        content.fill_into(values, out);
+                    }
+                }
                 Piece::Value { slot: Slot::Secret(name), escape, .. }
                     if values.secrets.is_none() =>
                 {
@@ -96,7 +129,9 @@ impl Template {
                     let (text, kind) = values.get(slot);
                     let text = filtered(&text, filters);
                     let is_json = kind != ValueKind::Text && filters.is_empty();
-                    if *escape == Escape::JsonValue && is_json {
+                    if *escape == Escape::JsonValue && kind == ValueKind::Absent {
+                        out.push_str("null")
+                    } else if *escape == Escape::JsonValue && is_json {
                         out.push_str(&text)
                     } else {
                         escape.write(&text, out)

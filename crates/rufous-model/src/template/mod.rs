@@ -9,4 +9,5 @@ mod rewritten;
 pub use self::escape::Escape;
 pub use self::fill::Values;
 pub use self::filter::Filter;
+pub(crate) use self::pieces::push_comma;
 pub use self::pieces::{Piece, Slot, Template};

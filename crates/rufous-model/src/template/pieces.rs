@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escape::Escape;
 use super::filter::Filter;
+use crate::AxisValue;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template(pub Vec<Piece>);
@@ -13,7 +14,18 @@ pub struct Template(pub Vec<Piece>);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),
-    Value { slot: Slot, filters: Vec<Filter>, escape: Escape },
+    Value {
+        slot: Slot,
+        filters: Vec<Filter>,
+        escape: Escape,
+    },
+    /// A member or an item of JSON, which is left out unless each of these slots has a value.
+    Omissible {
+        needs: Vec<Slot>,
+        content: Template,
+    },
+    /// A comma in JSON, unless all before it in its object or list was left out.
+    Comma,
 }
 
 /// What a placeholder is filled with.
@@ -32,6 +44,34 @@ pub enum Slot {
         /// Those values' templates, by the text as the job writes it.
         templates: BTreeMap<String, Template>,
     },
+    /// A member of an axis's objects.
+    Member {
+        axis: Box<Slot>,
+        /// The member of each object that has it, by the object's text.
+        values: BTreeMap<String, AxisValue>,
+    },
+    /// A derived number, with the axes that it is computed from.
+    Derived {
+        index: usize,
+        axes: Vec<Slot>,
+    },
+    /// Has no value where the inner slot is `null` or empty.
+    Optional(Box<Slot>),
+}
+
+impl Slot {
+    /// Lists the query's parts, the axes and the secrets that it is made of.
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Nested { axis, templates } => {
+                let inner = templates.values().flat_map(Template::slots);
+                axis.parts().into_iter().chain(inner).collect()
+            }
+            Self::Member { axis: inner, .. } | Self::Optional(inner) => inner.parts(),
+            Self::Derived { axes, .. } => axes.iter().collect(),
+            plain => vec![plain],
+        }
+    }
 }
 
 impl Template {
@@ -51,6 +91,15 @@ impl Template {
         }
     }
 
+    pub fn append(&mut self, other: Self) {
+        for piece in other.0 {
+            match piece {
+                Piece::Text(text) => self.push_text(&text),
+                other => self.0.push(other),
+            }
+        }
+    }
+
     pub fn secret_names(&self) -> impl Iterator<Item = &str> {
         self.slots().filter_map(|it| if let Slot::Secret(name) = it { Some(&**name) } else { None })
     }
@@ -60,14 +109,28 @@ impl Template {
         let mut slots = Vec::new();
         for piece in &self.0 {
             match piece {
-                Piece::Text(_) => {}
-                Piece::Value { slot: Slot::Nested { axis, templates }, .. } => {
-                    slots.push(&**axis);
-                    slots.extend(templates.values().flat_map(Self::slots));
-                }
-                Piece::Value { slot, .. } => slots.push(slot),
+                Piece::Text(_) | Piece::Comma => {}
+                Piece::Value { slot, .. } => slots.extend(slot.parts()),
+                Piece::Omissible { content, .. } => slots.extend(content.slots()),
             }
         }
         slots.into_iter()
+    }
+
+    /// Lists the templates that an axis chooses among, if it is only that axis. Otherwise it lists itself.
+    pub fn choices(&self) -> Vec<&Self> {
+        match &self.0[..] {
+            [Piece::Value { slot: Slot::Nested { templates, .. }, .. }] => {
+                templates.values().collect()
+            }
+            _ => vec![self],
+        }
+    }
+}
+
+/// Writes what [`Piece::Comma`] stands for.
+pub(crate) fn push_comma(json: &mut String) {
+    if !json.ends_with(['{', '[']) {
+        json.push(',');
     }
 }

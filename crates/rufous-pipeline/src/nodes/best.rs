@@ -76,7 +76,7 @@ pub(super) fn aggregate(setup: &mut Setup) -> Result<Task, InputError> {
 pub(super) fn best(setup: &mut Setup) -> Result<Task, InputError> {
     let settings = setup.known_settings(&["metric"])?;
     let run = RunToRank::read(setup, &settings)?;
-    let axes: Vec<_> = run.plan.grid.axes.iter().map(|axis| axis.name.clone()).collect();
+    let axes: Vec<_> = run.plan.grid.param_names().map(str::to_owned).collect();
     let setting_output =
         if axes.is_empty() { None } else { Some(setup.gives_dataset("setting", &axes)?) };
     let value_output = setup.gives_number("value");

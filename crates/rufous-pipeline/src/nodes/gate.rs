@@ -1,12 +1,14 @@
 //! `gate`: fails the pipeline if a comparison shows a drop, or if numbers meet a condition.
 
+use std::collections::BTreeSet;
+
 use rufous_analysis::compare::Gate;
 use rufous_formats::Field;
+use rufous_model::expression::{Expression, Operand};
 use rufous_model::{InputError, Plan};
 use rufous_report::words::printable;
 use serde::Serialize;
 
-use super::formula::{NumberCondition, parse_condition};
 use crate::data::{Kind, StreamSchema, StreamValue};
 use crate::error::TaskError;
 use crate::node_api::{Context, Input, Setup, Task};
@@ -79,13 +81,14 @@ fn gate_on_numbers(inputs: Vec<Input>, fields: &[Field]) -> Result<Task, InputEr
     let names: Vec<_> = inputs.iter().map(|input| input.name().to_owned()).collect();
     let mut conditions = Vec::new();
     for field in fields {
-        conditions.push(parse_condition(field, &names)?);
+        conditions
+            .push(Expression::condition(field.str()?, &names).map_err(|it| field.refuse(it))?);
     }
     Ok(Task::new(move |context| {
         let values: Vec<_> = inputs.iter().map(|input| context.number(input)).collect();
         let mut outcomes = Vec::new();
         for condition in conditions {
-            outcomes.push(check_numbers(condition, &values)?);
+            outcomes.push(check_numbers(&condition, &names, &values)?);
         }
         report_outcomes(context, &outcomes);
         Ok(())
@@ -93,20 +96,29 @@ fn gate_on_numbers(inputs: Vec<Input>, fields: &[Field]) -> Result<Task, InputEr
 }
 
 fn check_numbers(
-    condition: NumberCondition,
+    condition: &Expression,
+    names: &[String],
     values: &[f64],
 ) -> Result<ConditionOutcome, TaskError> {
-    let NumberCondition { text, left, right, holds } = condition;
-    let with_text = |why: &str| format!("{why} in {text:?}");
-    let left = left.evaluate(values).map_err(with_text)?;
-    let right = right.evaluate(values).map_err(with_text)?;
-    // The reason has fewer digits, unless that would hide the difference.
-    let reason = if left as f32 == right as f32 {
-        format!("{left} against {right}")
-    } else {
-        format!("{} against {}", left as f32, right as f32)
+    let variables = Vec::from_iter(values.iter().copied().map(Operand::Number));
+    let (text, truth) = (condition.text.clone(), condition.truth(&variables, 0.0));
+    if let Some(why) = truth.fault() {
+        return Err(format!("{why} in {text:?}").into());
+    }
+    let reason = match condition.sides(&variables) {
+        // The reason has fewer digits, unless that would hide the difference.
+        Some([Operand::Number(left), Operand::Number(right)]) => {
+            match left as f32 == right as f32 {
+                true => format!("{left} against {right}"),
+                false => format!("{} against {}", left as f32, right as f32),
+            }
+        }
+        _ => {
+            let named = BTreeSet::from_iter(condition.variables()).into_iter();
+            Vec::from_iter(named.map(|it| format!("{} is {}", names[it], values[it]))).join(", ")
+        }
     };
-    Ok(ConditionOutcome { condition: text, passed: !holds(left, right), reason })
+    Ok(ConditionOutcome { condition: text, passed: !truth.is_true(), reason })
 }
 
 /// Prints each outcome, and fails the gate if any did not pass.

@@ -8,7 +8,6 @@ mod compare;
 mod evaluation;
 mod execution;
 mod file_output;
-mod formula;
 mod gate;
 mod inputs;
 mod numbers;

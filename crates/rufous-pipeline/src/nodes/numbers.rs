@@ -1,8 +1,8 @@
 //! The nodes that count and calculate.
 
 use rufous_model::InputError;
+use rufous_model::expression::{Expression, Operand, divide};
 
-use super::formula::{divide, parse_assignment};
 use crate::data::Kind;
 use crate::node_api::{Setup, Task};
 
@@ -47,9 +47,10 @@ pub(super) fn formulae(setup: &mut Setup) -> Result<Task, InputError> {
     let mut variables: Vec<_> = inputs.iter().map(|input| input.name().to_owned()).collect();
     let mut formulae = Vec::new();
     for field in list.one_or_many() {
-        let (name, expression) = parse_assignment(&field, &variables)?;
+        let (name, expression) =
+            Expression::assignment(field.str()?, &variables).map_err(|it| field.refuse(it))?;
         variables.push(name);
-        formulae.push((field.str()?.to_owned(), expression));
+        formulae.push(expression);
     }
     if !(1..=MAX_FORMULAE).contains(&formulae.len()) {
         let problem = format!("it takes 1 to {MAX_FORMULAE} formulae");
@@ -65,8 +66,9 @@ pub(super) fn formulae(setup: &mut Setup) -> Result<Task, InputError> {
     }
     Ok(Task::new(move |context| {
         let mut values: Vec<_> = inputs.iter().map(|input| context.number(input)).collect();
-        for (text, expression) in formulae {
-            values.push(expression.evaluate(&values).map_err(|why| format!("{why} in {text:?}"))?);
+        for formula in formulae {
+            let value = formula.value(&Vec::from_iter(values.iter().copied().map(Operand::Number)));
+            values.push(value.number().map_err(|why| format!("{why} in {:?}", formula.text))?);
         }
         for (index, output) in outputs {
             context.give_number(output, values[index])?;

@@ -5,14 +5,15 @@ use rufous_model::{Plan, ValueKind};
 use crate::data::{Cell, Dataset};
 use crate::error::TaskError;
 
-/// Returns a setting's value on each axis.
+/// Returns a setting's value on each axis, and its derived numbers.
 /// Numbers are doubles even if whole, so that SQL's `title / 2` keeps its half.
 pub(super) fn axis_cells(plan: &Plan, setting: u64) -> Vec<Cell> {
     let mut cells = Vec::new();
-    for axis in 0..plan.grid.axes.len() {
-        let value = plan.grid.value(setting, axis);
+    for param in 0..plan.grid.param_names().count() {
+        let value = plan.grid.param(setting, param);
         cells.push(match value.text.parse() {
             Ok(number) if value.kind == ValueKind::Number => Cell::Double(number),
+            _ if value.kind == ValueKind::Absent => Cell::Null,
             _ => Cell::from(value.text.as_str()),
         });
     }

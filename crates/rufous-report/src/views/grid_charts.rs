@@ -7,7 +7,7 @@ use crate::view::{
     Block, Dot, Figure, HeatCell, HeatMap, Plot, PlotLine, Series, Text, Tick, ValueRange, quoted,
     text,
 };
-use crate::words::score;
+use crate::words::{NO_VALUE, score};
 
 const CURVE_TICKS: usize = 6;
 /// A longer curve has a dot at its best point only.
@@ -85,9 +85,13 @@ pub(super) fn heat_maps(slices: &GridSlices) -> Vec<Figure> {
 
 fn heat_map(slices: &GridSlices, down: usize, across: usize) -> Figure {
     let plane = slices.plane(down, across);
-    let scores = ValueRange::of(plane.iter().flatten().map(|setting| slices.score(*setting)));
-    let heading = |setting: u64, axis: usize| quoted(&slices.grid.value(setting, axis).text);
-    let cell = |setting: &u64| {
+    let settings = plane.settings.iter().flatten().flatten();
+    let scores = ValueRange::of(settings.map(|setting| slices.score(*setting)));
+    let heading = |at: &usize, axis: usize| quoted(&slices.grid.axes[axis].values[*at].text);
+    let cell = |setting: &Option<u64>| {
+        let Some(setting) = setting else {
+            return HeatCell { label: NO_VALUE.into(), shade: 0.0, is_best: false };
+        };
         let value = slices.score(*setting);
         let share = scores.share(value);
         HeatCell {
@@ -96,10 +100,10 @@ fn heat_map(slices: &GridSlices, down: usize, across: usize) -> Figure {
             is_best: *setting == slices.centre,
         }
     };
-    let columns = plane[0].iter().map(|setting| heading(*setting, across)).collect();
+    let columns = plane.columns.iter().map(|position| heading(position, across)).collect();
     let mut rows = Vec::new();
-    for row in &plane {
-        rows.push((heading(row[0], down), row.iter().map(cell).collect()));
+    for (position, row) in plane.rows.iter().zip(&plane.settings) {
+        rows.push((heading(position, down), row.iter().map(cell).collect()));
     }
     let name = |axis: usize| quoted(&slices.grid.axes[axis].name);
     let caption = text![name(down), " (down) and ", name(across), " (across)"];

@@ -22,10 +22,19 @@ pub(super) struct GridSlices<'a> {
     estimates: BTreeMap<u64, f64>,
 }
 
+/// A slice over two axes.
+pub(super) struct Plane {
+    /// The positions on the axis that runs down.
+    pub rows: Vec<usize>,
+    pub columns: Vec<usize>,
+    /// Row by row. A cell is empty where the rules leave its setting out, or one of the two axes.
+    pub settings: Vec<Vec<Option<u64>>>,
+}
+
 impl<'a> GridSlices<'a> {
     /// Returns `None` if the run has only one setting, or no measured point on the grid.
     pub fn new(grid: &'a Grid, overview: &'a Overview, lower_is_better: bool) -> Option<Self> {
-        if grid.settings() == 1 || overview.measured.is_empty() {
+        if grid.setting_count() == 1 || overview.measured.is_empty() {
             return None;
         }
         let mut axes = Vec::new();
@@ -35,6 +44,8 @@ impl<'a> GridSlices<'a> {
         let centre = best_on_grid(grid, overview, lower_is_better)?;
         let mut slices =
             Self { grid, overview, lower_is_better, centre, axes, estimates: BTreeMap::new() };
+        slices.axes =
+            slices.axes.iter().copied().filter(|it| slices.along(*it).len() > 1).collect();
         if let Some(estimates) = &overview.estimates {
             let points = Vec::from_iter(slices.all_points());
             slices.estimates = points.iter().copied().zip(estimates.at(&points)).collect();
@@ -48,7 +59,7 @@ impl<'a> GridSlices<'a> {
             points.extend(self.along(*axis));
         }
         for (down, across) in self.axis_pairs() {
-            points.extend(self.plane(down, across).into_iter().flatten());
+            points.extend(self.plane(down, across).settings.into_iter().flatten().flatten());
         }
         points
     }
@@ -65,15 +76,21 @@ impl<'a> GridSlices<'a> {
         self.estimates.get(&point).copied().or_else(measured).unwrap_or(f64::NAN)
     }
 
-    /// Lists the settings along one axis.
+    /// Lists the allowed settings along one axis.
     pub fn along(&self, axis: usize) -> Vec<u64> {
-        self.line_through(self.centre, axis, CURVE_POINTS)
+        let positions = self.positions(axis, CURVE_POINTS).into_iter();
+        positions.filter_map(|position| self.grid.step(self.centre, axis, position)).collect()
     }
 
-    /// Lists the settings over two axes, row by row.
-    pub fn plane(&self, down: usize, across: usize) -> Vec<Vec<u64>> {
-        let row_starts = self.line_through(self.centre, down, HEAT_MAP_SIDE);
-        row_starts.iter().map(|start| self.line_through(*start, across, HEAT_MAP_SIDE)).collect()
+    pub fn plane(&self, down: usize, across: usize) -> Plane {
+        let [rows, columns] = [down, across].map(|axis| self.positions(axis, HEAT_MAP_SIDE));
+        let cell = |row: usize, column: usize| {
+            let setting = self.grid.step(self.grid.moved(self.centre, down, row), across, column);
+            setting.filter(|setting| self.grid.is_active(*setting, down))
+        };
+        let of_row = |row: &usize| columns.iter().map(|column| cell(*row, *column)).collect();
+        let settings = rows.iter().map(of_row).collect();
+        Plane { rows, columns, settings }
     }
 
     /// Lists each pair of the axes that matter most.
@@ -91,22 +108,18 @@ impl<'a> GridSlices<'a> {
         self.grid.axes[axis].values.iter().map(|value| value.text.parse().ok()).collect()
     }
 
-    /// Moves `start` along an axis, in numeric order if its values are numbers.
-    /// The values are thinned out to `most`, and the centre's is always kept.
-    fn line_through(&self, start: u64, axis: usize, most: usize) -> Vec<u64> {
+    /// Lists an axis's positions, in numeric order if its values are numbers.
+    /// They are thinned out to `most`, and the centre's is always kept.
+    fn positions(&self, axis: usize, most: usize) -> Vec<usize> {
         let mut positions = Vec::from_iter(0..self.grid.axes[axis].values.len());
         if let Some(numbers) = self.numbers(axis) {
             positions.sort_by(|a, b| numbers[*a].total_cmp(&numbers[*b]));
         }
         let centre = self.grid.position(self.centre, axis);
         let kept = Vec::from_iter(evenly_spread(positions.len(), most));
-        let mut settings = Vec::new();
-        for (index, position) in positions.into_iter().enumerate() {
-            if kept.contains(&index) || position == centre {
-                settings.push(self.grid.moved(start, axis, position));
-            }
-        }
-        settings
+        let is_kept =
+            |(index, position): &(usize, usize)| kept.contains(index) || *position == centre;
+        positions.into_iter().enumerate().filter(is_kept).map(|(_, position)| position).collect()
     }
 }
 

@@ -39,7 +39,7 @@ pub async fn take_turn(
     // After its hold-out, a search keeps its winner.
     let may_choose = turn != JudgeTurn::Last || run.plan.search.is_none();
     // One setting has no rival, and every grade makes its score more exact.
-    let is_eager = run.plan.grid.settings() == 1;
+    let is_eager = run.plan.grid.setting_count() == 1;
     session.spend(Purpose { turn, may_choose, is_eager }).await?;
 
     let (mut plan, no_files) = (run.plan.clone(), [Vec::new(), Vec::new()]);

@@ -35,7 +35,14 @@ impl Service {
 
     pub fn search(&self, strategy: Strategy, budget: u64, seed: u64) -> Search {
         let axes = vec![Axis::Numbers(BOOSTS.to_vec()); self.fields];
-        Search { strategy, axes, weights: vec![1.0; self.documents.len()], budget, seed }
+        Search {
+            strategy,
+            axes,
+            restriction: None,
+            weights: vec![1.0; self.documents.len()],
+            budget,
+            seed,
+        }
     }
 
     /// Ranks a query's documents under a setting, and returns the DCG@5.

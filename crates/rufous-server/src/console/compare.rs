@@ -111,7 +111,7 @@ fn sides(
     let ranked = overview.board.top.iter().map(|standing| standing.setting);
     let mut others = grid.baseline().into_iter().chain(ranked);
     let a = params.a.or_else(|| others.find(|other| Some(*other) != b));
-    if a.max(b).is_some_and(|setting| setting >= grid.settings()) {
+    if a.max(b).is_some_and(|setting| setting >= grid.index_bound()) {
         return Err(ConsolePage::not_found("the run has no such setting"));
     }
     Ok(a.zip(b).map(<[u64; 2]>::from))
@@ -119,7 +119,7 @@ fn sides(
 
 /// Names a setting as [`Compare`] takes it. The best goes by that name, which brings its warning.
 fn setting_name(grid: &Grid, overview: &Overview, setting: u64) -> String {
-    if overview.best == Some(setting) || grid.settings() == 1 {
+    if overview.best == Some(setting) || grid.setting_count() == 1 {
         return "best".to_owned();
     }
     let values = grid.params(setting).map(|(name, value)| format!("{name}={value}"));

@@ -205,8 +205,8 @@ struct GradedHitSchema {
 #[schema(as = FanOut)]
 pub(crate) struct FanOutSchema {
     query: String,
-    /// Each axis's value, as text.
-    params: BTreeMap<String, String>,
+    /// Each axis's value, as text, or null where the setting has none.
+    params: BTreeMap<String, Option<String>>,
     /// What each source answered, by its name.
     #[schema(inline)]
     sources: BTreeMap<String, SourceAnswerSchema>,

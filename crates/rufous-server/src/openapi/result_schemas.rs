@@ -11,8 +11,8 @@ use utoipa::ToSchema;
 pub(crate) struct ResultRowSchema {
     query: String,
     query_id: String,
-    /// Each axis's value, as text.
-    params: BTreeMap<String, String>,
+    /// Each axis's value, as text, or null where the setting has none.
+    params: BTreeMap<String, Option<String>>,
     metrics: BTreeMap<String, Option<f64>>,
     #[schema(required)]
     failure: Option<String>,
@@ -76,8 +76,8 @@ pub(crate) struct LeaderboardSchema {
 #[schema(as = Standing)]
 struct StandingSchema {
     rank: usize,
-    /// Each axis's value, as text.
-    params: BTreeMap<String, String>,
+    /// Each axis's value, as text, or null where the setting has none.
+    params: BTreeMap<String, Option<String>>,
     value: f64,
     metrics: BTreeMap<String, Option<f64>>,
     failed: usize,
@@ -109,7 +109,7 @@ struct VerdictSchema {
     ties: usize,
     /// The leading settings that tie with the best, each with its axes' values as text.
     #[schema(required = false)]
-    tied: Vec<BTreeMap<String, String>>,
+    tied: Vec<BTreeMap<String, Option<String>>>,
     #[schema(required = false, value_type = Vec<Object>)]
     axes: Value,
     #[schema(required = false)]
@@ -163,8 +163,8 @@ struct ConnectionLatencySchema {
 /// A setting's latency, in milliseconds.
 #[derive(ToSchema)]
 struct SettingLatencySchema {
-    /// Each axis's value, as text.
-    params: BTreeMap<String, String>,
+    /// Each axis's value, as text, or null where the setting has none.
+    params: BTreeMap<String, Option<String>>,
     answers: usize,
     p50: f64,
     p90: f64,

@@ -192,7 +192,7 @@ fn bare_rows(section: &ScoreSection, plan: &Plan) -> Option<Vec<Row>> {
     let mut all_scores = values.zip(&section.unscored).map(|(value, bits)| -> Score {
         if *bits == 0 { Ok(value) } else { Err(Unscored::from_bits(*bits)) }
     });
-    let settings = plan.grid.settings();
+    let settings = plan.grid.index_bound();
     let mut rows = Vec::with_capacity(section.elements.len());
     for &(query, setting) in &section.elements {
         let scores: Vec<_> = all_scores.by_ref().take(plan.metrics.len()).collect();

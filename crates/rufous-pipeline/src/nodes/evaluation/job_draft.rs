@@ -89,7 +89,14 @@ impl JobDraft {
                     values.push(self.axis_value(axis, cell));
                 }
             }
-            self.set_axis("grid", axis, Json::Array(values));
+            match self.axis("grid", axis).and_then(|written| written.get("when")) {
+                // The settings at hand have no value for it.
+                Some(_) if values.is_empty() => {}
+                Some(when) => {
+                    self.set_axis("grid", axis, json!({ "values": values, "when": when }))
+                }
+                None => self.set_axis("grid", axis, Json::Array(values)),
+            }
         }
     }
 
@@ -105,7 +112,9 @@ impl JobDraft {
     /// A cell cannot hold a list or an object, so one in the job's grid is recognised by its text.
     fn axis_value(&self, axis: &str, cell: &Cell) -> Json {
         let text = cell.to_string();
-        for value in self.axis("grid", axis).and_then(Json::as_array).into_iter().flatten() {
+        let listed =
+            self.axis("grid", axis).map(|written| written.get("values").unwrap_or(written));
+        for value in listed.and_then(Json::as_array).into_iter().flatten() {
             if !value.is_string() && value.to_string().as_str() == text {
                 return value.clone();
             }
@@ -120,6 +129,10 @@ impl JobDraft {
 
     /// Sets an axis in `grid` or `baseline`. A field that is no object is left for the job's check.
     pub fn set_axis(&mut self, field: &str, axis: &str, value: Json) {
+        // A dataset of settings has their derived numbers too.
+        if self.axis("derive", axis).is_some() {
+            return;
+        }
         let axes = self.fields.entry(field).or_insert(Json::Null);
         if axes.is_object() || axes.is_null() {
             axes[axis] = value;

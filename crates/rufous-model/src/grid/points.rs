@@ -1,9 +1,13 @@
-//! The settings of a job: index arithmetic over its axes, never a list.
+//! The points of a grid: index arithmetic over its axes, never a list.
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::rules::{Rules, derived_text};
 use crate::Edit;
+use crate::expression::Operand;
 
 /// The axes that a job varies. A point is one combination of their values, and a setting is a point
 /// or an off-grid baseline. Both are identified by an index.
@@ -12,6 +16,8 @@ pub struct Grid {
     /// No axis is empty, and the product of their sizes fits a `u64`. The last varies fastest.
     pub axes: Vec<Axis>,
     pub baseline: Option<Baseline>,
+    #[serde(default, skip_serializing_if = "Rules::is_empty")]
+    pub rules: Rules,
 }
 
 /// One parameter that a job varies, with the values to try.
@@ -37,7 +43,12 @@ pub enum ValueKind {
     Number,
     /// A flag, null, list or object, as JSON text.
     Json,
+    /// The setting has no value for the axis. The text is empty.
+    Absent,
 }
+
+static NO_VALUE: AxisValue =
+    AxisValue { text: String::new(), kind: ValueKind::Absent, edits: Vec::new() };
 
 /// The setting that the others are compared with.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,8 +73,8 @@ impl Grid {
         self.axes.iter().map(|axis| axis.values.len() as u64).product()
     }
 
-    /// Returns the number of settings: the points, plus one if the baseline is off the grid.
-    pub fn settings(&self) -> u64 {
+    /// Returns what every setting's index is below: the points, plus one if the baseline is off the grid.
+    pub fn index_bound(&self) -> u64 {
         self.points() + u64::from(matches!(self.baseline, Some(Baseline::OffGrid(_))))
     }
 
@@ -77,7 +88,8 @@ impl Grid {
     /// Returns the index of the baseline's value on an axis, if there is a baseline and the axis has
     /// its value.
     pub fn baseline_position(&self, axis: usize) -> Option<usize> {
-        let own = self.value(self.baseline()?, axis);
+        let own =
+            Some(self.value(self.baseline()?, axis)).filter(|it| it.kind != ValueKind::Absent)?;
         self.axes[axis].values.iter().position(|value| value.text == own.text)
     }
 
@@ -103,7 +115,35 @@ impl Grid {
             .fold(0, |point, (axis, at)| point * axis.values.len() as u64 + at as u64)
     }
 
+    /// Returns a setting's value on an axis, which is absent where the rules say so.
     pub fn value(&self, setting: u64, axis: usize) -> &AxisValue {
+        if self.is_active(setting, axis) { self.written_value(setting, axis) } else { &NO_VALUE }
+    }
+
+    /// Returns whether a setting has a value on an axis.
+    pub fn is_active(&self, setting: u64, axis: usize) -> bool {
+        !self.rules.is_conditional(axis) || self.variables(setting)[axis] != Operand::Absent
+    }
+
+    /// Computes the variables of the rules.
+    pub(super) fn variables(&self, setting: u64) -> Vec<Operand<'_>> {
+        let texts =
+            (0..self.axes.len()).map(|axis| self.written_value(setting, axis).text.as_str());
+        self.rules.variables(&Vec::from_iter(texts))
+    }
+
+    /// Returns the value of the derived number with this index.
+    pub fn derived_value(&self, setting: u64, index: usize) -> AxisValue {
+        match self.variables(setting)[self.axes.len() + index] {
+            Operand::Number(number) => {
+                AxisValue { text: derived_text(number), kind: ValueKind::Number, edits: Vec::new() }
+            }
+            _ => NO_VALUE.clone(),
+        }
+    }
+
+    /// Returns the value that a setting's index gives an axis, whatever the rules say.
+    pub fn written_value(&self, setting: u64, axis: usize) -> &AxisValue {
         match &self.baseline {
             Some(Baseline::OffGrid(values)) if setting == self.points() => &values[axis],
             _ => &self.axes[axis].values[self.position(setting, axis)],
@@ -115,20 +155,36 @@ impl Grid {
         self.axes[axis]
             .values
             .iter()
-            .chain(self.baseline().map(|baseline| self.value(baseline, axis)))
+            .chain(self.baseline().map(|baseline| self.written_value(baseline, axis)))
     }
 
-    /// Iterates over each axis's name and its value in this setting.
-    pub fn params(&self, setting: u64) -> impl Iterator<Item = (&str, &str)> {
-        self.axes
-            .iter()
-            .enumerate()
-            .map(move |(i, axis)| (axis.name.as_str(), self.value(setting, i).text.as_str()))
+    /// Iterates over the names of the axes, and then of the derived numbers.
+    pub fn param_names(&self) -> impl Iterator<Item = &str> {
+        let derived = self.rules.derived.iter().map(|(name, _)| name.as_str());
+        self.axes.iter().map(|axis| axis.name.as_str()).chain(derived)
     }
 
-    /// Returns a setting's values by axis, as results show them.
+    /// Returns a setting's value for the name with this index in [`Self::param_names`].
+    pub fn param(&self, setting: u64, index: usize) -> Cow<'_, AxisValue> {
+        match index.checked_sub(self.axes.len()) {
+            Some(derived) => Cow::Owned(self.derived_value(setting, derived)),
+            None => Cow::Borrowed(self.value(setting, index)),
+        }
+    }
+
+    /// Iterates over the names and values that a setting has.
+    pub fn params(&self, setting: u64) -> impl Iterator<Item = (&str, String)> {
+        self.param_names().enumerate().filter_map(move |(index, name)| {
+            let value = self.param(setting, index);
+            (value.kind != ValueKind::Absent).then(|| (name, value.text.clone()))
+        })
+    }
+
+    /// Returns a setting's values by name, as results show them. One that it lacks is null.
     pub fn param_map(&self, setting: u64) -> Map<String, Value> {
-        self.params(setting).map(|(name, value)| (name.to_owned(), value.into())).collect()
+        let mut map = Map::from_iter(self.param_names().map(|name| (name.to_owned(), Value::Null)));
+        map.extend(self.params(setting).map(|(name, value)| (name.to_owned(), value.into())));
+        map
     }
 
     /// Describes a setting as `title=2 body=1`.
