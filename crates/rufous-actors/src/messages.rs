@@ -28,6 +28,8 @@ mod sealed {
     }
 }
 
+const MAX_NOTE_CHARACTERS: usize = 10_000;
+
 /// Starts a job, and replies with its id.
 pub struct Submit {
     job: Job,
@@ -35,12 +37,13 @@ pub struct Submit {
     run: Option<JobId>,
     retry_failed: bool,
     judge_change: Option<JudgeChange>,
+    note: Option<String>,
 }
 
 impl Submit {
     /// Submits the job as a new run. Earlier runs of the job stay as they are.
     pub fn new(job: Job) -> Self {
-        Self { job, resume: false, run: None, retry_failed: false, judge_change: None }
+        Self { job, resume: false, run: None, retry_failed: false, judge_change: None, note: None }
     }
 
     /// Continues the job's latest run instead of starting a new one. If that run is still running,
@@ -60,9 +63,25 @@ impl Submit {
         Self { resume: true, retry_failed: true, ..self }
     }
 
+    /// Gives the run a note, which its job's history shows. It replaces that of a resumed run.
+    pub fn note(self, note: &str) -> Self {
+        Self { note: Some(note.to_owned()), ..self }
+    }
+
+    async fn write_note(&self, run: &Run) -> Result<(), Error> {
+        if let Some(note) = &self.note {
+            run.write_note(note).await?;
+        }
+        Ok(())
+    }
+
     /// Starts the job. The inner error is a refusal, which [`Node::ask`] turns into text.
     #[doc(hidden)]
     pub async fn start(mut self, node: &Node) -> Result<Result<JobId, Diagnostic>, Error> {
+        if self.note.as_ref().is_some_and(|note| note.chars().count() > MAX_NOTE_CHARACTERS) {
+            let problem = format!("the note has more than {MAX_NOTE_CHARACTERS} characters");
+            return Ok(Err(Diagnostic::new(problem).fix("shorten it")));
+        }
         let _submitting = node.0.submitting.lock().await;
         let workers = node.ask(ListNodes).await?;
         if let Err(refusal) = self.check_custom_parts(node, &workers) {
@@ -76,6 +95,7 @@ impl Submit {
             };
             self.job.store_documents(&node.0.store).await?;
             let run = Run::create(&node.0.store, &self.job.plan, &judged.files()).await?;
+            self.write_note(&run).await?;
             return self.launch(node, run).await.map(Ok);
         }
 
@@ -83,6 +103,7 @@ impl Submit {
             Ok(run) => run,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        self.write_note(&run).await?;
         let id = JobId::of(&run);
         let report = node.ask(ShowJob(id.clone())).await;
         if !report.is_ok_and(|report| !report.has_ended()) {

@@ -101,6 +101,13 @@ impl Plan {
         }
     }
 
+    /// Returns whether both plans have the same judgements, read in the same way.
+    pub fn has_judgements_of(&self, other: &Self) -> bool {
+        let (own, other) = (&self.judgements, &other.judgements);
+        (&own.hash, &own.options.labels, &own.options.columns)
+            == (&other.hash, &other.options.labels, &other.options.columns)
+    }
+
     /// Lists each query's key. The plan's long columns must be loaded.
     pub fn query_keys(&self) -> Vec<QueryKey> {
         let column = |slot: &Slot| if let Slot::Column(it) = slot { Some(*it) } else { None };

@@ -3,16 +3,18 @@
 use std::borrow::Cow;
 
 use rufous_analysis::compare::{
-    Choice, CompareOptions, Comparison, Gate, check_columns, compare, shared_metric,
+    Choice, CompareOptions, Comparison, Gate, Rescoring, check_columns, compare, shared_metric,
 };
-use rufous_model::Diagnostic;
+use rufous_metrics::Scratch;
+use rufous_model::{Diagnostic, Row};
 use rufous_store::{ResultsError, Run};
 
 use crate::Results;
+use crate::same_judgements::under_later_judgements;
 
 /// What [`Results::compare`] compares, and how.
 ///
-/// A setting is named `best`, `baseline`, or by `NAME=VALUE` for each axis, joined by commas.
+/// A setting is named `best`, `baseline`, or by `NAME=VALUE` for the axes that differ from the baseline, joined by commas.
 #[derive(Debug, Clone)]
 pub struct Compare {
     before: Vec<String>,
@@ -24,6 +26,8 @@ pub struct Compare {
     alpha: f64,
     seed: u64,
     gates: Vec<String>,
+    query: Option<String>,
+    same_judgements: bool,
     option_prefix: &'static str,
 }
 
@@ -39,6 +43,8 @@ impl Default for Compare {
             alpha: 0.05,
             seed: 1,
             gates: Vec::new(),
+            query: None,
+            same_judgements: false,
             option_prefix: "",
         }
     }
@@ -99,6 +105,16 @@ impl Compare {
         self
     }
 
+    /// Names a query, by its id or its text, whose rankings are in [`Comparison::query`].
+    pub fn query(self, name: &str) -> Self {
+        Self { query: Some(name.to_owned()), ..self }
+    }
+
+    /// Scores both of two runs by the second's judgements. Neither run changes.
+    pub fn same_judgements(self) -> Self {
+        Self { same_judgements: true, ..self }
+    }
+
     /// Makes messages name options as the command's flags, such as `--before`.
     #[doc(hidden)]
     pub fn named_as_flags(self) -> Self {
@@ -148,8 +164,20 @@ async fn compare_runs(
         Some(second) => Some(with_columns(&second.run, by).await?),
         None => None,
     };
+    let query = options.query.as_deref().map(|name| first.plan.query_index(name)).transpose();
+    let query = query.map_err(|problem| problem.context(format!("{option_prefix}query")))?;
     let choice = Choice { before, after, target, option_prefix };
-    let sides = choice.sides(&first, second.as_deref()).await?;
+    let mut sides = choice.sides(&first, second.as_deref()).await?;
+    let rejudged = match options.same_judgements {
+        true => under_later_judgements(sides[0].run, sides[1].run).await?,
+        false => None,
+    };
+    for (side, rejudged) in sides.iter_mut().zip(rejudged.iter().flatten()) {
+        side.run = &rejudged.run;
+    }
+    let rescoring = rejudged.as_ref().map(|both| {
+        both.each_ref().map(|it| |row: &Row| it.scorer.rescored(row, &mut Scratch::default()))
+    });
     let how = CompareOptions {
         target,
         by,
@@ -157,6 +185,8 @@ async fn compare_runs(
         depth: options.depth,
         alpha: *alpha,
         seed: options.seed,
+        query,
+        rescoring: rescoring.as_ref().map(|both| both.each_ref().map(|it| it as Rescoring)),
     };
     let mut comparison = compare(sides, &how).await?;
     comparison.gates = gates.iter().map(|(gate, metric)| gate.check(&comparison, metric)).collect();

@@ -3,15 +3,18 @@
 mod best;
 mod compare;
 mod export;
+mod history;
 pub mod judgements;
 mod rescore;
 mod results;
 mod rows;
+mod same_judgements;
 mod unjudged;
 
 pub use best::Best;
 pub use compare::Compare;
 pub use export::{Export, ExportFormat};
+pub use history::{JobHistory, PastRun};
 pub use rescore::Rescore;
 pub use results::Results;
 pub use rows::{RowReader, Rows};

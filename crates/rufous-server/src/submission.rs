@@ -39,6 +39,9 @@ pub struct Submission {
     #[schema(value_type = Option<String>)]
     pub resume_run: Option<JobId>,
     pub retry_failed: bool,
+    /// What the job's history says of the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     /// Makes a check send one request.
     pub probe: bool,
 }
@@ -101,6 +104,7 @@ impl Submission {
             (None, true) => Submit::new(job).resume(),
             (None, false) => Submit::new(job),
         };
+        let submit = self.note.iter().fold(submit, |submit, note| submit.note(note));
         if self.retry_failed { submit.retry_failed() } else { submit }
     }
 }

@@ -12,6 +12,7 @@ mod lease;
 mod long_columns;
 mod manifest;
 mod names;
+mod note;
 mod part;
 mod pauses;
 mod pipelines;

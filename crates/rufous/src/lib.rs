@@ -63,7 +63,8 @@ pub mod results {
         PValue, QueryComparison, SegmentComparison, ServedRanking, SignificanceTests,
     };
     pub use rufous_results::{
-        Best, Compare, Export, ExportFormat, Rescore, Results, RowReader, Rows, Unjudged,
+        Best, Compare, Export, ExportFormat, JobHistory, PastRun, Rescore, Results, RowReader,
+        Rows, Unjudged,
     };
     pub use rufous_store::ResultsError;
 }

@@ -103,7 +103,8 @@ def start_reranker() -> tuple[subprocess.Popen[bytes], str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     server = subprocess.Popen(
-        [sys.executable, "-B", SHARED / "rerank_server.py", folder, str(port)]
+        [sys.executable, "-B", SHARED / "rerank_server.py", folder, str(port)],
+        stderr=subprocess.DEVNULL,
     )
     while server.poll() is None:
         with socket.socket() as probe:

@@ -15,6 +15,7 @@ mod federated;
 mod fresh_library;
 mod fresh_reads;
 mod growth;
+mod history;
 mod inert_axes;
 mod input_files;
 mod interrupted;

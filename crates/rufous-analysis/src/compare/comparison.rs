@@ -35,6 +35,9 @@ pub struct Comparison {
     pub gains: Vec<QueryComparison>,
     /// The queries that lose most, in the same way.
     pub losses: Vec<QueryComparison>,
+    /// The one query that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<QueryComparison>,
     /// The run's best setting by `metric`. Absent unless two settings of one run are compared, or
     /// one with the run's baseline.
     pub best: Option<Map<String, Value>>,

@@ -15,7 +15,7 @@ pub(super) fn shared_metrics([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
 }
 
 /// Matches the plans' queries by id, and those that remain by text. None is matched twice.
-pub(super) fn shared_queries([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
+pub fn shared_queries([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
     let keys: [fn(&Query) -> &str; 2] = [|query| &query.id, |query| &query.text];
     let mut partners = vec![None; before.queries.len()];
     let mut is_taken = vec![false; after.queries.len()];

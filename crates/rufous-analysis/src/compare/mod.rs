@@ -25,8 +25,9 @@ pub use self::comparison::{
 pub use self::gate::Gate;
 use self::matched::{MatchedQuery, match_queries, paired_scores};
 use self::matching::shared_metrics;
+pub use self::matching::shared_queries;
 pub use self::movers::served;
-pub use self::options::{CompareOptions, Side};
+pub use self::options::{CompareOptions, Rescoring, Side};
 use self::run_scores::RunScores;
 use self::run_verdict::RunVerdict;
 pub use self::setting::find_setting;
@@ -48,15 +49,15 @@ async fn read_comparison(
     let plans = sides.map(|side| &*side.run.plan);
     let run_verdict = RunVerdict::read(sides, options.target[0]).await?;
     let sides = sides.map(|side| run_verdict.mark_winner(side));
-    let (first, second) = RunScores::read_sides(sides, options.depth).await?;
+    let (first, second) = RunScores::read_sides(sides, options).await?;
     let scores = [&first, second.as_ref().unwrap_or(&first)];
     let (queries, left_out) = match_queries(sides, scores, options.target);
 
-    let first_judgements = stored_judgements(sides[0].run).await?;
-    let second_judgements = if plans[0].judgements == plans[1].judgements {
-        first_judgements.clone()
+    let second_judgements = stored_judgements(sides[1].run).await?;
+    let first_judgements = if plans[0].judgements == plans[1].judgements {
+        second_judgements.clone()
     } else {
-        stored_judgements(sides[1].run).await?
+        stored_judgements(sides[0].run).await?
     };
     let judgements = [&*first_judgements, &*second_judgements];
 
@@ -65,8 +66,14 @@ async fn read_comparison(
         by_metric.push((plans[0].metrics[metric[0]].name.clone(), paired_scores(&queries, metric)));
     }
     let [mut gains, mut losses] = movers::largest_gains_and_losses(&queries, judgements, options);
-    let (before, after) =
-        gains.iter_mut().chain(&mut losses).map(|it| (&mut it.before, &mut it.after)).unzip();
+    let one = options.query.map(|query| movers::one_query(&queries, query, judgements, options));
+    let mut query = one.transpose()?;
+    let (before, after) = gains
+        .iter_mut()
+        .chain(&mut losses)
+        .chain(&mut query)
+        .map(|it| (&mut it.before, &mut it.after))
+        .unzip();
     movers::add_titles(sides[0].run, before).await?;
     movers::add_titles(sides[1].run, after).await?;
     let mut comparison = Comparison {
@@ -82,12 +89,15 @@ async fn read_comparison(
         overlap: overlap::measure(&queries, options.depth),
         gains,
         losses,
+        query,
         best: run_verdict.best.map(|best| plans[0].grid.param_map(best)),
         verdict: run_verdict.verdict,
         warnings: Vec::new(),
         gates: Vec::new(),
     };
-    comparison.warnings = warnings::list(&comparison, sides, &queries, judgements).await?;
+    comparison.warnings =
+        warnings::list(&comparison, sides, &queries, judgements, options.rescoring.is_some())
+            .await?;
     Ok(comparison)
 }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use rufous_metrics::Judgements;
-use rufous_model::Query;
+use rufous_model::{Diagnostic, Query};
 use rufous_store::{Detail, ResultsError, Run};
 
 use super::comparison::QueryComparison;
@@ -31,6 +31,21 @@ pub(super) fn largest_gains_and_losses(
         }
     }
     [gains, losses]
+}
+
+/// Compares the query with this index in the first side's plan.
+pub(super) fn one_query(
+    queries: &[MatchedQuery],
+    index: u32,
+    judgements: [&Judgements; 2],
+    options: &CompareOptions,
+) -> Result<QueryComparison, Diagnostic> {
+    let refusal = |why: &str| Diagnostic::new(format!("that query {why}")).fix("name another");
+    let query = queries.iter().find(|query| query.sides[0].index == index);
+    let query = query.ok_or_else(|| refusal("has no outcome on both sides"))?;
+    let score = query.paired_score(options.target);
+    let score = score.ok_or_else(|| refusal("has no judgements or no weight, and so no score"))?;
+    Ok(compare_query(query, score, judgements))
 }
 
 fn compare_query(

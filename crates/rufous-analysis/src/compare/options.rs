@@ -1,6 +1,10 @@
 //! What is to be compared, and how.
 
+use rufous_model::Row;
 use rufous_store::Run;
+
+/// Scores a row anew from its ranking.
+pub type Rescoring<'a> = &'a (dyn Fn(&Row) -> Row + Sync);
 
 /// One of the two settings that are compared. In a pair, the side before comes first.
 #[derive(Clone, Copy)]
@@ -25,4 +29,8 @@ pub struct CompareOptions<'a> {
     pub alpha: f64,
     /// The seed of the randomisation test.
     pub seed: u64,
+    /// One query to show, by its index in the first side's plan.
+    pub query: Option<u32>,
+    /// Gives each of two runs' rows their scores under the second's judgements, in place of the stored ones.
+    pub rescoring: Option<[Rescoring<'a>; 2]>,
 }

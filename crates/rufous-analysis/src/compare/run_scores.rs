@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rufous_model::{Element, Plan, Ranking, Row};
 use rufous_store::{Detail, ResultsError, Run};
 
-use super::options::Side;
+use super::options::{CompareOptions, Rescoring, Side};
 use crate::table::ScoreTable;
 
 /// A run's scores and responses under the compared settings.
@@ -39,26 +39,39 @@ impl RunScores {
     /// Reads the first side's run, and the second side's if that is another.
     pub async fn read_sides(
         [before, after]: [Side<'_>; 2],
-        depth: usize,
+        options: &CompareOptions<'_>,
     ) -> Result<(Self, Option<Self>), ResultsError> {
+        let (depth, rescoring) = (options.depth, |side: usize| Some(options.rescoring?[side]));
         if std::ptr::eq(before.run, after.run) {
-            let both = Self::read(before.run, &[before.setting, after.setting], depth).await?;
+            let both =
+                Self::read(before.run, &[before.setting, after.setting], depth, None).await?;
             return Ok((both, None));
         }
-        let first = Self::read(before.run, &[before.setting], depth).await?;
-        let second = Self::read(after.run, &[after.setting], depth).await?;
+        let first = Self::read(before.run, &[before.setting], depth, rescoring(0)).await?;
+        let second = Self::read(after.run, &[after.setting], depth, rescoring(1)).await?;
         Ok((first, Some(second)))
     }
 
-    async fn read(run: &Run, settings: &[u64], depth: usize) -> Result<Self, ResultsError> {
+    async fn read(
+        run: &Run,
+        settings: &[u64],
+        depth: usize,
+        rescoring: Option<Rescoring<'_>>,
+    ) -> Result<Self, ResultsError> {
         let mut tables = Vec::new();
         for metric in 0..run.plan.metrics.len() {
             tables.push(ScoreTable::of_settings(&run.plan, metric, settings.to_vec()));
         }
         let mut responses = HashMap::default();
-        let detail = if depth == 0 { Detail::Scores } else { Detail::Rankings };
+        let detail =
+            if depth == 0 && rescoring.is_none() { Detail::Scores } else { Detail::Rankings };
         let mut scan = run.scan(detail).keeping_rankings_of(settings.iter().copied());
-        while let Some(rows) = scan.next().await? {
+        while let Some(mut rows) = scan.next().await? {
+            if let Some(rescored) = rescoring {
+                let compared =
+                    rows.iter_mut().filter(|row| settings.contains(&row.element.setting));
+                compared.for_each(|row| *row = Row { is_stale: row.is_stale, ..rescored(row) });
+            }
             for table in &mut tables {
                 table.add_rows(&rows);
             }

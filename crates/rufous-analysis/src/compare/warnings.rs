@@ -19,6 +19,7 @@ pub(super) async fn list(
     sides: [Side<'_>; 2],
     queries: &[MatchedQuery<'_>],
     judgements: [&Judgements; 2],
+    is_rescored: bool,
 ) -> Result<Vec<String>, ResultsError> {
     let mut warnings = Vec::new();
     let stale_rows = comparison.stale_rows();
@@ -29,11 +30,18 @@ pub(super) async fn list(
         ));
     }
     let [before, after] = sides;
+    if is_rescored {
+        warnings.push(
+            "the runs used different judgements, so both are scored by the second's".to_owned(),
+        );
+    }
     if before.run.location() == after.run.location() {
-        warnings.extend(of_run(before.run, [before.setting, after.setting], "the run").await?);
+        warnings.extend(
+            of_run(before.run, [before.setting, after.setting], "the run", is_rescored).await?,
+        );
     } else {
-        warnings.extend(of_run(before.run, [before.setting], "the first run").await?);
-        warnings.extend(of_run(after.run, [after.setting], "the second run").await?);
+        warnings.extend(of_run(before.run, [before.setting], "the first run", is_rescored).await?);
+        warnings.extend(of_run(after.run, [after.setting], "the second run", is_rescored).await?);
     }
     warnings.extend(of_failed_sources(queries, 0, "first"));
     warnings.extend(of_failed_sources(queries, 1, "second"));
@@ -51,13 +59,18 @@ async fn of_run<const N: usize>(
     run: &Run,
     settings: [u64; N],
     name: &str,
+    is_rescored: bool,
 ) -> Result<Vec<String>, ResultsError> {
     let mut warnings = Vec::new();
     if !run.history.is_finished() {
         warnings
             .push(format!("{name} was cut short or is still going, so this rests on a part of it"));
     }
-    if run.has_estimates() {
+    if run.has_estimates() && is_rescored {
+        warnings.push(format!(
+            "in {name} the unjudged hits now count as not relevant, which favours the rankings that were labelled"
+        ));
+    } else if run.has_estimates() {
         warnings.push(format!(
             "in {name} the unjudged hits are estimated, and the intervals and tests take those estimates for facts"
         ));

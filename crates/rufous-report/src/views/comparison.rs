@@ -33,6 +33,12 @@ pub fn comparison(comparison: &Comparison, layout: ComparisonLayout) -> View {
     let names = layout.side_names;
     let mut view = View::default();
     view.push(summary(comparison, layout));
+    if let Some(query) = &comparison.query {
+        let figures = Block::Figures(vec![query_figure(query, names)]);
+        let title = text![quoted(&comparison.metric), " of one query"];
+        view.push(Section::new(title, figures).with_note(GRADES_NOTE));
+        return view;
+    }
     if !comparison.metrics.is_empty() {
         let rows = comparison.metrics.iter().map(|row| {
             (row, if is_overruled(comparison, row) { "not confirmed" } else { remark(row) })

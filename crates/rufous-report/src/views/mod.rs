@@ -7,6 +7,7 @@ pub mod comparison;
 mod comparison_summary;
 mod grid_charts;
 mod grid_slices;
+pub mod history;
 pub mod job;
 pub mod judgement_set;
 pub mod judges;

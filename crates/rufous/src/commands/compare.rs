@@ -21,7 +21,13 @@ pub struct Args {
     results: String,
     /// The run after a change, to compare with the first
     other_results: Option<String>,
-    /// The setting to compare with: best, baseline, or NAME=VALUE for each axis [default: baseline; of two runs, best if there is none]
+    /// Compare with an earlier run of the job, under this run's judgements: previous, or a run's number
+    #[arg(long, value_name = "RUN", conflicts_with = "other_results", value_parser = earlier_run)]
+    against: Option<EarlierRun>,
+    /// Show this query's rankings, by its id or its text
+    #[arg(long)]
+    query: Option<String>,
+    /// The setting to compare with: best, baseline, or NAME=VALUE for the axes that differ from the baseline [default: baseline; of two runs, best if there is none]
     #[arg(long, value_name = "SETTING")]
     before: Vec<String>,
     /// The setting to judge [default: best; of two runs, the second's baseline or the values of --before]
@@ -61,6 +67,21 @@ pub struct Args {
     reading: Reading,
 }
 
+#[derive(Debug, Clone, Copy)]
+enum EarlierRun {
+    Previous,
+    Number(u64),
+}
+
+fn earlier_run(text: &str) -> Result<EarlierRun, &'static str> {
+    if text.eq_ignore_ascii_case("previous") {
+        return Ok(EarlierRun::Previous);
+    }
+    text.parse()
+        .map(EarlierRun::Number)
+        .map_err(|_| "write previous, or a number from `rufous history`")
+}
+
 fn level(text: &str) -> Result<f64, &'static str> {
     let level = text.parse().ok().filter(|level| 0.0 < *level && *level < 1.0);
     level.ok_or("use a number between 0 and 1, such as 0.05")
@@ -88,6 +109,9 @@ impl Args {
         if let Some(name) = &self.metric {
             options = options.metric(name);
         }
+        if let Some(name) = &self.query {
+            options = options.query(name);
+        }
         for column in &self.by {
             options = options.by(column);
         }
@@ -99,12 +123,20 @@ impl Args {
 }
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let comparison = match &args.other_results {
-        Some(other) => {
+    let comparison = match (&args.other_results, args.against) {
+        (Some(other), _) => {
             let [before, after] = args.reading.open_both([&args.results, other]).await?;
             before.compare_with(&after, args.options()).await?
         }
-        None => args.reading.open(&args.results).await?.compare(args.options()).await?,
+        (None, Some(earlier)) => {
+            let after = args.reading.open(&args.results).await?;
+            let before = match earlier {
+                EarlierRun::Previous => after.previous().await?,
+                EarlierRun::Number(number) => after.sibling(number).await?,
+            };
+            before.compare_with(&after, args.options().same_judgements()).await?
+        }
+        (None, None) => args.reading.open(&args.results).await?.compare(args.options()).await?,
     };
     for warning in &comparison.warnings {
         eprintln!("warning: {warning}");

@@ -10,6 +10,7 @@ mod engine;
 mod exec;
 mod export;
 mod fresh;
+mod history;
 mod init;
 mod jobs;
 mod judge;
@@ -61,6 +62,8 @@ pub enum Command {
     Report(report::Args),
     /// Compares two settings or two runs, query by query; with --fail-if, a CI gate
     Compare(compare::Args),
+    /// Lists a job's runs, with their means and what changed between them
+    History(history::Args),
     /// Writes a run's scores, one row for each query and setting, or one setting's rankings
     Export(export::Args),
     /// Scores a run's stored rankings with other judgements or metrics, and sends no request
@@ -111,6 +114,7 @@ impl Command {
             Self::Report(args) => report::run(&args).await,
             Self::Best(args) => best::run(&args).await,
             Self::Compare(args) => compare::run(&args).await,
+            Self::History(args) => history::run(&args).await,
             Self::Export(args) => export::run(&args).await,
             Self::Rescore(args) => rescore::run(&args).await,
             Self::Unjudged(args) => unjudged::run(&args).await,

@@ -24,6 +24,9 @@ async fn run_here(args: &RunArgs) -> Result<JobReport, Failure> {
     } else if args.resume {
         submit = submit.resume();
     }
+    if let Some(note) = &args.note {
+        submit = submit.note(note);
+    }
     let node = Node::builder(&args.out).start().await?;
     let id = node.ask(submit).await?;
     tokio::spawn(cancel_on_ctrl_c(node.clone(), id.clone()));

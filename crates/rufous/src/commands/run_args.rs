@@ -15,6 +15,9 @@ pub struct RunArgs {
     /// Resume, and ask again for the elements that failed
     #[arg(long)]
     pub retry_failed: bool,
+    /// Say what is special about this run, for `rufous history`
+    #[arg(long, value_name = "TEXT")]
+    pub note: Option<String>,
     /// Run it on the coordinator whose API this is. Its token is read from RUFOUS_API_TOKEN
     #[arg(long, value_name = "URL", conflicts_with = "out")]
     pub server: Option<String>,

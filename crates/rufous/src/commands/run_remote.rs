@@ -31,8 +31,12 @@ pub async fn run(args: &RunArgs, server: &str) -> Result<JobReport, Failure> {
     // What is missing here may be on the server, so an error counts only if the server refuses too.
     let local_error = Job::load(&name, &bytes, &recorder, &options).err();
     let submission = Submission::new(&decode(&name, &bytes)?, recorder.into_bundle(), options);
-    let submission =
-        Submission { resume: args.resume, retry_failed: args.retry_failed, ..submission };
+    let submission = Submission {
+        resume: args.resume,
+        retry_failed: args.retry_failed,
+        note: args.note.clone(),
+        ..submission
+    };
 
     let Accepted { id, warnings } = match (api.post(&["jobs"], &submission).await, local_error) {
         (Ok(accepted), _) => accepted,
