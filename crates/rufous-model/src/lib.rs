@@ -43,6 +43,7 @@ mod secrets;
 mod service;
 mod suggest;
 pub mod template;
+mod value_kind;
 mod variables;
 mod varying;
 
@@ -55,9 +56,7 @@ pub use document::{Document, FieldSource, ShownField};
 pub use element::Element;
 pub use failure::{Failure, FailureKind};
 pub use folder_name::{FOLDER_NAME_RULE, can_name_folder, is_reserved_folder};
-pub use grid::{
-    Activity, Axis, AxisValue, Baseline, Census, Grid, MOST_LISTED_POINTS, Rules, ValueKind,
-};
+pub use grid::{Activity, Axis, AxisValue, Baseline, Census, Grid, MOST_LISTED_POINTS, Rules};
 pub use hash::content_hash;
 pub use input_error::{InputError, Missing};
 pub use judge::{Judge, JudgeApi};
@@ -81,4 +80,5 @@ pub use search_budget::SearchBudget;
 pub use secrets::{Secrets, is_credential};
 pub use service::{Replica, ResponseFormat, Service, Target};
 pub use suggest::suggest;
+pub use value_kind::ValueKind;
 pub use varying::Varying;

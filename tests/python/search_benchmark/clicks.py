@@ -32,8 +32,14 @@ def simulate(seed: int, sessions: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 def show_appeal(folder: Path, sessions: int) -> None:
     appeal, shown, clicked = simulate(0, sessions)
-    session, query, place = np.indices(shown.shape)
-    columns = [session * QUERIES + query, query, shown, place + 1, clicked]
+    session, query, place = map(np.asarray, np.indices(shown.shape))
+    columns = [
+        session * QUERIES + query,
+        query,
+        shown,
+        place + 1,
+        clicked,
+    ]
     rows = np.stack([np.ravel(column) for column in columns], axis=1)
     header = "session,query,docid,position,clicked"
     np.savetxt(folder / "log.csv", rows, "%d", ",", header=header, comments="")

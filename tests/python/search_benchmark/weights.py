@@ -55,9 +55,11 @@ class Shop:
             "judgements": "qrels",
             "body": {
                 "query": "{{query}}",
-                "weights": ["{{%s}}" % name for name in NAMES],
+                "weights": ["{{" + name + "}}" for name in NAMES],
             },
-            "grid": dict.fromkeys(NAMES, {"start": 0, "end": 1, "stepSize": 1 / STEPS}),
+            "grid": {
+                name: {"start": 0, "end": 1, "stepSize": 1 / STEPS} for name in NAMES
+            },
             "where": " + ".join(NAMES) + " == 1",
             "baseline": dict.fromkeys(NAMES, 0.1),
             "metrics": f"nDCG@{DEPTH}",

@@ -47,6 +47,39 @@ fn an_axis_chooses_the_file_and_an_axis_that_a_file_lacks_has_no_value_under_it(
 }
 
 #[test]
+fn an_axis_that_only_decides_on_another_files_axes_has_no_value_either() {
+    let (folder, service) = job(json!({
+        "bodyFile": "{{template}}.json",
+        "grid": {
+            "template": ["a", "b"],
+            "level": [0, 1],
+            "clause": { "values": [["{{level}}", "{{boost}}"]], "when": "level > 0" },
+            "boost": [2, 3],
+        },
+        "baseline": { "template": "a" },
+    }));
+    folder.write("a.json", r#"{"a": "{{query}}", "size": 10}"#);
+    folder.write("b.json", r#"{"b": "{{query}}", "c": "{{clause}}", "size": 10}"#);
+    let clauses = bodies(&folder, &service).into_iter().map(|mut body| body["c"].take());
+    assert_eq!(Value::from_iter(clauses), json!([null, [1, 2], [1, 3], null]));
+}
+
+#[test]
+fn rules_about_one_files_axes_leave_the_other_file_alone() {
+    let (folder, service) = job(json!({
+        "bodyFile": "{{template}}.json",
+        "grid": { "template": ["a", "b"], "x": [0.25, 0.5], "y": [0.25, 0.5] },
+        "derive": { "rest": "1 - x - y" },
+        "where": ["x + y == 0.75", "rest < 0.5"],
+    }));
+    folder.write("a.json", r#"{"a": "{{query}}"}"#);
+    folder.write("b.json", r#"{"b": "{{query}}", "c": [{{x}}, {{y}}, {{rest}}]}"#);
+    assert_eq!(bodies(&folder, &service).len(), 3);
+    let params = &folder.export("out")[0]["params"];
+    assert_eq!(params, &json!({ "template": "a", "x": null, "y": null, "rest": null }));
+}
+
+#[test]
 fn a_fault_in_a_file_is_placed_in_it_before_any_request() {
     let (folder, service) =
         job(json!({ "bodyFile": "{{template}}.json", "grid": { "template": ["a", "b"] } }));

@@ -19,9 +19,10 @@ pub(super) fn read(root: &Field) -> Result<Grid, InputError> {
 pub(super) fn complete(
     root: &Field,
     grid: &mut Grid,
-    uses: Uses,
+    mut uses: Uses,
     annotations: &Annotations,
 ) -> Result<Option<String>, InputError> {
+    uses.add_switches(grid);
     uses.check_all_used(root, grid)?;
     let (implied, former) = (uses.implied(grid), (grid.baseline.clone(), grid.index_bound()));
     rules::add_implied(root, grid, implied)?;

@@ -37,7 +37,7 @@ pub(super) fn slot(
     for value in grid.all_values(axis) {
         for (own_path, member) in all(value) {
             if own_path == path {
-                values.insert(value.text.clone(), member);
+                values.insert(value.text.clone(), (member.text, member.kind));
             }
             known.insert(own_path);
         }

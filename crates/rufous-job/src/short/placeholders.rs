@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use rufous_formats::Field;
 use rufous_model::template::{Escape, Filter, Piece, Slot, Template};
-use rufous_model::{
-    Annotations, AxisValue, Diagnostic, Grid, InputError, Query, ValueKind, Varying, suggest,
-};
+use rufous_model::{Annotations, Diagnostic, Grid, InputError, Query, ValueKind, Varying, suggest};
 
 use super::axes::plain_text;
 use super::members;
@@ -257,15 +255,16 @@ impl<'a> Placeholders<'a> {
             return slot;
         };
         let Some(all) = self.axis_templates.get(&axis) else { return slot };
-        let own =
-            values.iter().filter_map(|it| Some((it.text.clone(), all.get(&it.text)?.clone())));
+        let own = values
+            .iter()
+            .filter_map(|(text, _)| Some(((*text).to_owned(), all.get(*text)?.clone())));
         let mut templates = BTreeMap::from_iter(own);
         if templates.is_empty() {
             return slot;
         }
         if is_inserted_as_json {
-            for value in values.iter().filter(|value| value.kind == ValueKind::Text) {
-                let template = templates.get_mut(&value.text);
+            for (text, _) in values.iter().filter(|(_, kind)| *kind == ValueKind::Text) {
+                let template = templates.get_mut(*text);
                 for piece in template.into_iter().flat_map(|template| &mut template.0) {
                     if let Piece::Value { escape, .. } = piece {
                         *escape = Escape::JsonString;
@@ -277,10 +276,14 @@ impl<'a> Placeholders<'a> {
     }
 
     /// Lists the values that a slot takes from an axis.
-    fn axis_values<'s>(&'s self, slot: &'s Slot) -> Vec<&'s AxisValue> {
+    fn axis_values<'s>(&'s self, slot: &'s Slot) -> Vec<(&'s str, ValueKind)> {
         match slot {
-            Slot::Axis(axis) => self.grid.all_values(*axis).collect(),
-            Slot::Member { values, .. } => values.values().collect(),
+            Slot::Axis(axis) => {
+                self.grid.all_values(*axis).map(|it| (&*it.text, it.kind)).collect()
+            }
+            Slot::Member { values, .. } => {
+                values.values().map(|(text, kind)| (&**text, *kind)).collect()
+            }
             Slot::Optional(inner) => self.axis_values(inner),
             _ => Vec::new(),
         }
@@ -341,8 +344,9 @@ impl<'a> Placeholders<'a> {
                 self.find_value(inner, &|text| !text.is_empty() && is_bad(text))
             }
             Slot::Axis(_) | Slot::Member { .. } => {
-                let value = self.axis_values(slot).into_iter().find(|value| is_bad(&value.text))?;
-                Some(format!("the value {:?}", value.text))
+                let (text, _) =
+                    self.axis_values(slot).into_iter().find(|(text, _)| is_bad(text))?;
+                Some(format!("the value {text:?}"))
             }
             Slot::Nested { axis, templates } => {
                 let inner = templates.values().flat_map(Template::slots);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rufous_formats::Field;
 use rufous_model::template::{Slot, Values};
-use rufous_model::{Activity, Grid, InputError, Query};
+use rufous_model::{Grid, InputError, Query};
 
 /// This many settings are searched for one in which a text would lack a value.
 const SETTINGS_SEARCHED: u64 = 2000;
@@ -46,10 +46,25 @@ impl Uses {
         self.embedded[kept..].iter_mut().for_each(|(.., error)| *error = change(error.clone()));
     }
 
-    /// Refuses an axis that neither a placeholder nor a `when` names.
+    /// Counts the axes that a `when` names as used wherever the axis that they decide on is.
+    pub fn add_switches(&mut self, grid: &Grid) {
+        for activity in grid.rules.activities.iter().rev() {
+            let own = self.axes.iter().filter(|(used, _)| *used == activity.axis);
+            let places = Vec::from_iter(own.map(|(_, within)| within.clone()));
+            for switch in activity.depends_on() {
+                self.axes.extend(places.iter().map(|within| (switch, within.clone())));
+            }
+        }
+        // An axis cannot owe its value to one that it decides on, and it has that one's places now.
+        self.axes.retain(|(axis, within)| {
+            within.as_ref().is_none_or(|(outer, _)| !decides_on(grid, *axis, *outer))
+        });
+    }
+
+    /// Refuses an axis that no request depends on.
     pub fn check_all_used(&self, root: &Field, grid: &Grid) -> Result<(), InputError> {
         for (index, axis) in grid.axes.iter().enumerate() {
-            if !is_switch(grid, index) && self.axes.iter().all(|(used, _)| *used != index) {
+            if self.axes.iter().all(|(used, _)| *used != index) {
                 let name = &axis.name;
                 let fix = format!(
                     "put {{{{{name}}}}} into params, body, form, headers or url, or remove the axis"
@@ -75,7 +90,7 @@ impl Uses {
                     && self.axes.contains(&(*outer, None))
                     && grid.all_values(*outer).all(|value| is_named(&value.text))
             };
-            (!is_switch(grid, axis) && !choices.iter().any(is_always)).then_some((axis, choices))
+            (!choices.iter().any(is_always)).then_some((axis, choices))
         };
         (0..grid.axes.len()).filter_map(named_in).collect()
     }
@@ -104,7 +119,13 @@ impl Uses {
     }
 }
 
-/// Returns whether the axis decides if another has a value.
-fn is_switch(grid: &Grid, axis: usize) -> bool {
-    grid.rules.activities.iter().flat_map(Activity::depends_on).any(|named| named == axis)
+/// Returns whether `other` is the axis itself, or has a `when` that rests on it.
+fn decides_on(grid: &Grid, axis: usize, other: usize) -> bool {
+    let mut decided = BTreeSet::from([axis]);
+    for activity in &grid.rules.activities {
+        if activity.depends_on().any(|named| decided.contains(&named)) {
+            decided.insert(activity.axis);
+        }
+    }
+    decided.contains(&other)
 }

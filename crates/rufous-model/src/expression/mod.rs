@@ -5,23 +5,10 @@ mod parser;
 
 use serde::{Deserialize, Serialize};
 
-use self::operators::{Binary, Relation, Unary};
+use self::operators::Operation;
 pub use self::operators::{Operand, Truth, divide};
 use self::parser::Parser;
 use crate::Diagnostic;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-enum Operation {
-    Number(f64),
-    Text(String),
-    Variable(usize),
-    Unary(Unary),
-    Binary(Binary),
-    Compare(Relation),
-    And,
-    Or,
-    Not,
-}
 
 /// Holds operations in postfix order, so that a long sum needs no recursion.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

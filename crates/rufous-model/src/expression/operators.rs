@@ -6,6 +6,19 @@ pub(super) const NOT_FINITE: &str = "a result is not a finite number";
 /// The least distance of a false comparison from being true.
 const LEAST_DISTANCE: f64 = 1e-6;
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) enum Operation {
+    Number(f64),
+    Text(String),
+    Variable(usize),
+    Unary(Unary),
+    Binary(Binary),
+    Compare(Relation),
+    And,
+    Or,
+    Not,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Operand<'a> {
     Number(f64),

@@ -1,7 +1,6 @@
 //! Parses an expression by recursive descent, with one method for each level of precedence.
 
-use super::Operation;
-use super::operators::{Binary, NOT_FINITE, Relation, Unary};
+use super::operators::{Binary, NOT_FINITE, Operation, Relation, Unary};
 use crate::{Diagnostic, suggest};
 
 const MAX_DEPTH: usize = 64;

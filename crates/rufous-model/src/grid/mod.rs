@@ -5,5 +5,5 @@ mod points;
 mod rules;
 
 pub use self::allowed::MOST_LISTED_POINTS;
-pub use self::points::{Axis, AxisValue, Baseline, Grid, ValueKind};
+pub use self::points::{Axis, AxisValue, Baseline, Grid};
 pub use self::rules::{Activity, Census, Rules};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::rules::{Rules, derived_text};
-use crate::Edit;
 use crate::expression::Operand;
+use crate::{Edit, ValueKind};
 
 /// The axes that a job varies. A point is one combination of their values, and a setting is a point
 /// or an off-grid baseline. Both are identified by an index.
@@ -35,16 +35,6 @@ pub struct AxisValue {
     /// What choosing this value does to the request, beyond filling placeholders.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ValueKind {
-    Text,
-    Number,
-    /// A flag, null, list or object, as JSON text.
-    Json,
-    /// The setting has no value for the axis. The text is empty.
-    Absent,
 }
 
 static NO_VALUE: AxisValue =

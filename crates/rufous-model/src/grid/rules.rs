@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::expression::{Expression, Operand};
+use crate::expression::{Expression, Operand, Truth};
 
 /// Decimal steps add up to within this of their exact sum.
 const TOLERANCE: f64 = 1e-9;
@@ -81,11 +81,14 @@ impl Rules {
     /// Computes all variables from the text that each axis has in a point.
     pub(super) fn variables<'a>(&'a self, texts: &[&'a str]) -> Vec<Operand<'a>> {
         let mut variables = Vec::from_iter(texts.iter().copied().map(Operand::of));
+        // These are the variables that the setting's request does not hold.
+        let mut unnamed = Vec::new();
         for Activity { axis, when, named_in } in &self.activities {
             let is_chosen = |(outer, text): &(usize, String)| {
                 variables[*outer] != Operand::Absent && texts[*outer] == text
             };
             let is_named = named_in.is_empty() || named_in.iter().any(is_chosen);
+            unnamed.extend((!is_named).then_some(*axis));
             let truth =
                 when.as_ref().filter(|_| is_named).map(|it| it.truth(&variables, TOLERANCE));
             match truth.and_then(|truth| truth.fault()) {
@@ -95,7 +98,10 @@ impl Rules {
             }
         }
         for (_, formula) in &self.derived {
+            let is_named = !formula.variables().any(|named| unnamed.contains(&named));
+            unnamed.extend((!is_named).then_some(variables.len()));
             variables.push(match formula.value(&variables) {
+                _ if !is_named => Operand::Absent,
                 text @ Operand::Text(_) => Operand::Undefined(text.number().unwrap_err()),
                 other => other,
             });
@@ -103,16 +109,26 @@ impl Rules {
         variables
     }
 
+    /// Decides the constraints, except those that name only what has no value.
+    fn truths(&self, variables: &[Operand]) -> impl Iterator<Item = (&Expression, Truth)> {
+        let is_idle = |it: &Expression| {
+            it.variables().next().is_some()
+                && it.variables().all(|at| variables[at] == Operand::Absent)
+        };
+        let applying = self.constraints.iter().filter(move |it| !is_idle(it));
+        applying.map(|constraint| (constraint, constraint.truth(variables, TOLERANCE)))
+    }
+
     /// Returns how far these variables are from being allowed, which is 0 if they are.
     pub(super) fn breach(&self, variables: &[Operand]) -> f64 {
         let undefined = variables.iter().filter(|it| matches!(it, Operand::Undefined(_))).count();
-        let distances = self.constraints.iter().map(|it| it.truth(variables, TOLERANCE).distance());
+        let distances = self.truths(variables).map(|(_, truth)| truth.distance());
         undefined as f64 + distances.sum::<f64>()
     }
 
     /// Returns the first constraint that these variables break.
     pub(super) fn broken(&self, variables: &[Operand]) -> Option<&Expression> {
-        self.constraints.iter().find(|it| it.truth(variables, TOLERANCE).is_false())
+        self.truths(variables).find(|(_, truth)| truth.is_false()).map(|(broken, _)| broken)
     }
 
     /// Finds an expression that cannot be computed, and why, unless a constraint rules the point out.
@@ -127,9 +143,9 @@ impl Rules {
             Operand::Undefined(why) => Some((expression, why)),
             _ => None,
         });
-        let mut constraints = self.constraints.iter();
         undefined.or_else(|| {
-            constraints.find_map(|it| Some((it, it.truth(variables, TOLERANCE).fault()?)))
+            self.truths(variables)
+                .find_map(|(constraint, truth)| Some((constraint, truth.fault()?)))
         })
     }
 }

@@ -59,7 +59,7 @@ impl<'a> Values<'a> {
             }
             Slot::Member { axis, values } => {
                 let member = values.get(&*self.get(axis).0);
-                return member.map_or(NO_VALUE, |it| (it.text.as_str().into(), it.kind));
+                return member.map_or(NO_VALUE, |(text, kind)| (text.as_str().into(), *kind));
             }
             Slot::Derived { index, .. } => {
                 let value = self.grid.derived_value(self.setting, *index);

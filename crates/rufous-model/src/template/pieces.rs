@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escape::Escape;
 use super::filter::Filter;
-use crate::AxisValue;
+use crate::ValueKind;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template(pub Vec<Piece>);
@@ -48,7 +48,7 @@ pub enum Slot {
     Member {
         axis: Box<Slot>,
         /// The member of each object that has it, by the object's text.
-        values: BTreeMap<String, AxisValue>,
+        values: BTreeMap<String, (String, ValueKind)>,
     },
     /// A derived number, with the axes that it is computed from.
     Derived {
