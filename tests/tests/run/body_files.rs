@@ -80,6 +80,19 @@ fn rules_about_one_files_axes_leave_the_other_file_alone() {
 }
 
 #[test]
+fn a_placeholder_needs_no_quotes_in_any_of_hjsons_strings() {
+    let (folder, service) = job(json!({ "bodyFile": "a.hjson", "grid": { "t": 2 } }));
+    folder.write(
+        "a.hjson",
+        "{\n// a \"note\nq: {{query}}\na: title^{{t}} text\nb: '{{t}}!'\nc: [{{t}}]\n}",
+    );
+    assert_eq!(
+        bodies(&folder, &service),
+        [json!({ "q": "q0", "a": "title^2 text", "b": "2!", "c": [2], "size": 10 })]
+    );
+}
+
+#[test]
 fn a_fault_in_a_file_is_placed_in_it_before_any_request() {
     let (folder, service) =
         job(json!({ "bodyFile": "{{template}}.json", "grid": { "template": ["a", "b"] } }));

@@ -72,11 +72,13 @@ impl Study {
         });
         let beaten = baseline.filter(|baseline| *baseline != leader);
         let optimism = beaten.map_or(0.0, |it| optimism(&table, &by_query, &settings, it));
+        // Until people have been asked, a model's word is all that is known of the gain's size.
+        let is_unchecked = evidence.has_machine_grades() && evidence.draws.is_empty();
+        let means = beaten.and_then(|it| table.mean(leader).zip(table.mean(it)));
+        let claimed = means.filter(|_| is_unchecked).map(|(own, other)| own - other);
         let draw_size = frame.as_ref().and_then(|frame| {
-            frame.size_to_confirm(
-                frame.estimated_gain() - optimism,
-                confidence(evidence.draws.len()),
-            )
+            let gain = claimed.unwrap_or_else(|| frame.estimated_gain());
+            frame.size_to_confirm(gain - optimism, confidence(evidence.draws.len()))
         });
 
         let placed =

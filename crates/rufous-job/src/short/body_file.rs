@@ -12,6 +12,9 @@ use super::request;
 use crate::loader::Loader;
 
 const MAX_FILES: usize = 1000;
+/// These mark the quotes that are added to a file. Unicode keeps them for such inner use.
+const OPENING: &str = "\u{FDD0}";
+const CLOSING: &str = "\u{FDD1}";
 
 /// Reads a service whose `body` stands in its fields.
 pub(super) type ReadService<'a> =
@@ -111,7 +114,7 @@ fn with_file(
     let media_type = content_type.split(';').next().unwrap_or_default().trim();
     let mut fields = root.value.clone();
     fields["body"] = if media_type == "application/json" || media_type.ends_with("+json") {
-        parse_document(path, quote_bare_placeholders(&text).as_bytes())?
+        parse_with_bare_placeholders(path, &text)?
     } else {
         Value::from(&*text)
     };
@@ -142,8 +145,18 @@ fn with_context(mut error: InputError, path: &str) -> InputError {
     error
 }
 
-/// Puts quotes around each placeholder that stands for a whole value, as in `"boost": {{title}}`,
-/// so that the text parses.
+/// Parses JSON or HJSON in which a placeholder may stand for a whole value, as in `"boost": {{title}}`.
+fn parse_with_bare_placeholders(path: &str, text: &str) -> Result<Value, InputError> {
+    let parsed = parse_document(path, quote_bare_placeholders(text).as_bytes())?;
+    // Within one of HJSON's strings that have no double quotes, the added ones have become text.
+    let mut json = parsed.to_string();
+    for added in [&format!("\\\"{OPENING}"), &format!("{CLOSING}\\\""), OPENING, CLOSING] {
+        json = json.replace(added, "");
+    }
+    Ok(json.parse().expect("only characters within strings were removed"))
+}
+
+/// Puts marked quotes around each placeholder that stands outside double quotes.
 fn quote_bare_placeholders(mut json: &str) -> String {
     let (mut quoted, mut is_in_string) = (String::with_capacity(json.len()), false);
     while let Some(next) = json.chars().next() {
@@ -157,7 +170,7 @@ fn quote_bare_placeholders(mut json: &str) -> String {
                 let name_length = json[2..].find(['{', '}', '"', '\n']).unwrap_or(0);
                 if json[2 + name_length..].starts_with("}}") {
                     let (placeholder, rest) = json.split_at(name_length + 4);
-                    quoted.extend(["\"", placeholder, "\""]);
+                    quoted.extend(["\"", OPENING, placeholder, CLOSING, "\""]);
                     json = rest;
                     continue;
                 }
