@@ -257,7 +257,7 @@ fn check_says_what_a_run_may_cost_and_the_probe_shows_the_prompt() {
         (json!({ "model": null }), "`model` is missing"),
         (json!({ "prompt": "Is it about {{query}}?" }), "lacks {{document}}"),
         (json!({ "prompt": "{{query}} {{titel}}" }), "title"),
-        (json!({ "api": "rerank", "instructions": "Be kind." }), "unknown field"),
+        (json!({ "api": "rerank", "instructions": "Be kind." }), "only a judge with api"),
         (json!({ "body": { "api_key": "x" } }), "no secret"),
         (json!({ "headers": { "X-Query": "{{query}}" } }), "cannot vary"),
         (json!({ "budget": -1 }), "judge.budget"),
