@@ -58,6 +58,8 @@ fn a_run_goes_on_after_ctrl_c_or_a_kill_without_asking_again() {
             .map(|row| format!("{} {}", row["query"], row["params"]["w"]))
             .collect();
         assert!(!kept.is_empty());
+        // Batches are cancelled one by one, so another may still get the first one's permits.
+        let before = service.count();
         is_broken.store(false, Ordering::SeqCst);
         let summary = folder.run_job(&["--resume"]).expect(0).json();
         assert_eq!(summary["rows"].as_array().unwrap().len(), 1000);
@@ -65,7 +67,7 @@ fn a_run_goes_on_after_ctrl_c_or_a_kill_without_asking_again() {
             summary["requests"].as_u64().unwrap() - summary["repeats"].as_u64().unwrap(),
             1000
         );
-        let again = &service.requests()[608..];
+        let again = &service.requests()[before..];
         assert_eq!(again.len(), 1000 - kept.len());
         assert!(again.iter().all(|request| !kept.contains(&format!(
             "{:?} {:?}",
