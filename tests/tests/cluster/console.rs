@@ -107,6 +107,22 @@ fn other_sites_change_nothing_also_on_loopback() {
 }
 
 #[test]
+fn the_demo_has_a_job_without_judgements_whose_documents_can_be_judged() {
+    let console = Console::start(&["demo", "--serve"], "");
+    let run = "/runs/judge-it-yourself@0001";
+    // Each call waits for an answer, and the job is under way.
+    while console.get(run).1.contains("data-live") {}
+    let body = r#"{"rater": "first", "held": []}"#;
+    let request = Client::builder().no_proxy().build().unwrap();
+    let request = request.post(format!("{}{run}/judge/turn", console.url));
+    let request = request.header("content-type", "application/json").body(body);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let answer = runtime.block_on(async { request.send().await.unwrap().text().await.unwrap() });
+    let turn: serde_json::Value = serde_json::from_str(&answer).unwrap();
+    assert!(turn["cards"][0]["title"].as_str().is_some_and(|it| !it.is_empty()), "{answer}");
+}
+
+#[test]
 fn the_demo_has_a_job_to_look_at_and_a_template() {
     let console = Console::start(&["demo", "--serve"], "");
     assert!(console.get("/").1.contains("demo@0001"));
