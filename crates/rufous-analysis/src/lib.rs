@@ -38,7 +38,7 @@ pub use search::{ObservedScores, SearchModel};
 pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timings};
 pub use unjudged::{UnjudgedList, UnjudgedPair, unjudged_pairs, write_unjudged};
 pub use verdict::{
-    Agreement, AxisEffect, Confirmation, Gain, Labelling, LabellingStatus, Verdict,
+    Agreement, AxisEffect, CONFIRMED, Confirmation, Gain, Labelling, LabellingStatus, Verdict,
     machine_warnings, page_size,
 };
 pub use without_judgements::{ChangedQuery, SettingChange, WithoutJudgements};

@@ -16,6 +16,11 @@ impl<'a> Field<'a> {
         Self { file, path: String::new(), value }
     }
 
+    /// Returns the path as errors name it. That of the root is empty.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     /// Makes an error at this field.
     pub fn error(&self, problem: impl Into<String>) -> InputError {
         self.place(InputError::new(self.file, problem))

@@ -211,11 +211,7 @@ fn hit_errors(
     let mut errors = Box::new([0.0; SIMULATIONS + FEATURES]);
     let (own, by_coefficient) = errors.split_at_mut(SIMULATIONS);
     let sign = if rng.below(2) == 0 { 1.0 } else { -1.0 };
-    add_scaled(
-        own,
-        sign * variance.sqrt() as f32,
-        &noise[rng.below(NOISE_PLACES as u64) as usize..],
-    );
+    add_scaled(own, sign * variance.sqrt() as f32, &noise[rng.index(NOISE_PLACES)..]);
 
     let (grade, step) = (model.expected_grade(pair), 0.01 * model.sensitivity(pair));
     let [lower, higher] =

@@ -60,7 +60,7 @@ fn widened(features: &Features) -> [f64; FEATURES] {
     features.map(f64::from)
 }
 
-fn logistic(log_odds: f64) -> f64 {
+pub(crate) fn logistic(log_odds: f64) -> f64 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 

@@ -50,10 +50,7 @@ impl Judge {
 
     /// Lists its replicas' origins, each once and in order.
     pub fn origins(&self) -> Vec<String> {
-        let mut origins = Vec::from_iter(self.replicas.iter().map(|it| it.origin.clone()));
-        origins.sort();
-        origins.dedup();
-        origins
+        Replica::origins(&self.replicas)
     }
 
     /// Lists the names of the secrets that its requests need.

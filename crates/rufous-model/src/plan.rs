@@ -85,8 +85,7 @@ impl Plan {
 
     /// Lists every origin that the job searches, each once.
     pub fn origins(&self) -> Vec<String> {
-        let origins: BTreeSet<_> = self.replicas().map(|replica| replica.origin.clone()).collect();
-        origins.into_iter().collect()
+        Replica::origins(self.replicas())
     }
 
     /// Returns the target that a setting's requests to a source go to, with its index among all

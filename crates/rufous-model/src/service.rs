@@ -61,6 +61,11 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// Lists the replicas' origins, each once and in order.
+    pub(crate) fn origins<'a>(replicas: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
+        Vec::from_iter(BTreeSet::from_iter(replicas.into_iter().map(|it| it.origin.clone())))
+    }
+
     pub fn base(&self) -> String {
         format!("{}{}", self.origin, self.prefix)
     }

@@ -74,16 +74,16 @@ impl Results {
         let number = |id: &str| id.parse::<u64>().unwrap_or_default();
         // This is the run that fetched the rankings, or else the earliest rescore of it so far.
         let mut origin = number(rescored_run(&self.run).unwrap_or(&self.run.id));
-        let mut is_origin_known = rescored_run(&self.run).is_none();
         for id in Run::ids(&store, name).await?.iter().rev() {
-            if number(id) > origin || (number(id) == origin && is_origin_known) {
+            if number(id) > origin {
                 continue;
             }
             let Some(run) = Run::open_if_made(&store, name, id).await? else { continue };
             match rescored_run(&run) {
                 Some(rescored) if number(id) == origin => origin = number(rescored),
-                None if number(id) == origin => is_origin_known = true,
-                None if run.history.is_finished() => return Ok(Self { run }),
+                None if number(id) < origin && run.history.is_finished() => {
+                    return Ok(Self { run });
+                }
                 _ => {}
             }
         }

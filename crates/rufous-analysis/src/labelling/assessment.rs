@@ -71,11 +71,12 @@ impl Study {
             false => Frame::new(&scores, &model, grades, contest),
         });
         let beaten = baseline.filter(|baseline| *baseline != leader);
-        let optimism = beaten.map_or(0.0, |it| optimism(&table, &by_query, &settings, it));
+        let lead = beaten.and_then(|it| Some(table.mean(leader)? - table.mean(it)?));
+        let optimism =
+            lead.zip(beaten).map_or(0.0, |(lead, it)| optimism(lead, &by_query, &settings, it));
         // Until people have been asked, a model's word is all that is known of the gain's size.
         let is_unchecked = evidence.has_machine_grades() && evidence.draws.is_empty();
-        let means = beaten.and_then(|it| table.mean(leader).zip(table.mean(it)));
-        let claimed = means.filter(|_| is_unchecked).map(|(own, other)| own - other);
+        let claimed = lead.filter(|_| is_unchecked);
         let draw_size = frame.as_ref().and_then(|frame| {
             let gain = claimed.unwrap_or_else(|| frame.estimated_gain());
             frame.size_to_confirm(gain - optimism, confidence(evidence.draws.len()))
@@ -192,15 +193,14 @@ fn contenders(table: &ScoreTable) -> Result<Vec<u64>, Diagnostic> {
 }
 
 /// Returns by how much the leader's gain exceeds that of leaders which other queries have picked.
-fn optimism(table: &ScoreTable, by_query: &[QueryScores], settings: &[u64], baseline: u64) -> f64 {
+fn optimism(lead: f64, by_query: &[QueryScores], settings: &[u64], baseline: u64) -> f64 {
     let row = |query: &QueryScores| {
         let score = |setting: &u64| query.get(*setting).map_or(0.0, |score| score.value);
         (query.weight, Vec::from_iter(settings.iter().map(score)))
     };
     let rows = Vec::from_iter(by_query.iter().filter(|query| query.counts()).map(row));
     let place = settings.iter().position(|setting| *setting == baseline).unwrap_or(0);
-    let gain = table.mean(settings[0]).zip(table.mean(baseline)).map(|(own, other)| own - other);
-    gain.zip(cross_validated_gain(&rows, place)).map_or(0.0, |(own, fair)| (own - fair).max(0.0))
+    cross_validated_gain(&rows, place).map_or(0.0, |fair| (lead - fair).max(0.0))
 }
 
 impl Assessment {

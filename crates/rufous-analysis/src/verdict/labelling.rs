@@ -4,6 +4,9 @@ use rufous_model::LabelKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+/// The method of a gain that a draw has measured.
+pub const CONFIRMED: &str = "confirmed";
+
 /// One setting's gain over the baseline, as the labels of a complete random draw measure it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use rufous_store::{Assessed, Run};
 
 use super::agreement::{Agreement, machine_warnings};
 use super::findings::{Gain, Verdict};
-use super::labelling::{Confirmation, Labelling};
+use super::labelling::{CONFIRMED, Confirmation, Labelling};
 
 /// Adds what the run's labels show to the verdict on its `best` setting by the metric `target`.
 pub(super) fn with_labels(
@@ -82,7 +82,7 @@ fn add_assessment(
     let confirmation = Confirmation::from(stored.clone());
     if best == Some(*setting) && (is_partly_judged || has_machine_grades) {
         let Confirmation { value, low, high, confidence, .. } = confirmation;
-        let method = "confirmed".to_owned();
+        let method = CONFIRMED.to_owned();
         verdict.gain = Some(Gain { value, low, high, confidence, method, optimistic: false });
         verdict.beats_baseline = low > 0.0;
         verdict.judged_by = Some(confirmation.judged_by.clone());

@@ -122,9 +122,9 @@ fn with_file(
         return Err(InputError::new(path, "it holds no body").fix("write an object: { ... }"));
     }
 
-    let body_field = root.member("body", &Value::Null).error("");
+    let body_field = root.member("body", &Value::Null);
     let place_in_file = |mut error: InputError| {
-        let inner = error.field().and_then(|it| it.strip_prefix(body_field.field()?));
+        let inner = error.field().and_then(|it| it.strip_prefix(body_field.path()));
         let Some(inner) = inner.map(|it| it.trim_start_matches('.').to_owned()) else {
             return error;
         };
@@ -134,7 +134,7 @@ fn with_file(
     let earlier = placeholders.uses.embedded_count();
     let service = read_service(&root.with_value(&fields), placeholders, loader);
     placeholders.uses.replace_errors(earlier, place_in_file);
-    service.map_err(|error| match error.field() == root.error("").field() {
+    service.map_err(|error| match error.field().unwrap_or_default() == root.path() {
         true => with_context(error, path),
         false => place_in_file(error),
     })

@@ -305,7 +305,7 @@ impl<'a> Placeholders<'a> {
                 }
                 let known: Vec<_> = self.slots.iter().map(|(name, _)| *name).collect();
                 let is_mustache = name.starts_with(['#', '^', '/', '&', '!', '>', '.'])
-                    || field.error("").field().is_some_and(|it| it.contains("body.source"));
+                    || field.path().contains("body.source");
                 let fix = match is_mustache {
                     true => {
                         "if it is Mustache's, name its member of the body: verbatim: \"source\""

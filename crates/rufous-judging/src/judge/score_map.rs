@@ -2,6 +2,8 @@
 
 use rufous_model::{Judge, Scale};
 
+use crate::grade_model::logistic;
+
 /// How a reranker's scores are read.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ScoreMap {
@@ -30,7 +32,7 @@ impl ScoreMap {
     pub fn grade(self, score: f64, scale: &Scale) -> f64 {
         let share = match self {
             Self::Range([low, high]) => ((score - low) / (high - low)).clamp(0.0, 1.0),
-            Self::Logits => 1.0 / (1.0 + (-score).exp()),
+            Self::Logits => logistic(score),
         };
         f64::from(scale.top) * share
     }

@@ -1,5 +1,6 @@
 //! What a comparison comes to: its headline, and the facts that qualify it.
 
+use rufous_analysis::CONFIRMED;
 use rufous_analysis::compare::{ComparedSetting, Comparison, MetricComparison, Overlap};
 
 use super::answer::{Advice, CUT_SHORT, machine_judges};
@@ -43,7 +44,7 @@ fn finding(comparison: &Comparison, target: &MetricComparison) -> &'static str {
     let is_winner_shown = comparison.verdict.as_ref().is_some_and(|verdict| verdict.beats_baseline)
         && (comparison.before.picked_as_best || comparison.after.picked_as_best);
     let gain = comparison.verdict.as_ref().and_then(|verdict| verdict.gain.as_ref());
-    let is_confirmed = gain.is_some_and(|gain| gain.method == "confirmed");
+    let is_confirmed = gain.is_some_and(|gain| gain.method == CONFIRMED);
     let is_partly_judged = comparison
         .verdict
         .as_ref()

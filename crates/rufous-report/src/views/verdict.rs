@@ -1,6 +1,6 @@
 //! Says which setting to use, how sure that is, and what qualifies it.
 
-use rufous_analysis::{LabellingStatus, Leaderboard, SearchSummary, Standing, Verdict};
+use rufous_analysis::{CONFIRMED, LabellingStatus, Leaderboard, SearchSummary, Standing, Verdict};
 
 use super::answer::{Advice, CUT_SHORT, is_estimated, machine_judges};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
@@ -8,8 +8,6 @@ use super::{judges, labelling};
 use crate::view::{Block, Text, quoted, text};
 use crate::words::{count, grouped, queries, score};
 
-/// The method of a gain that a draw has measured.
-const CONFIRMED: &str = "confirmed";
 /// A score below this is shown as 0, and a percentage of it would say nothing.
 const LEAST_SHOWN_SCORE: f64 = 0.00005;
 

@@ -38,7 +38,9 @@ pub(super) struct Purpose {
 impl Session {
     pub(super) async fn spend(&mut self, purpose: Purpose) -> Result<(), JudgeError> {
         let outdated = self.restore().await?;
-        self.try_out(self.open_pairs(&outdated)).await?;
+        if self.grades().next().is_none() {
+            self.try_out(self.open_pairs(&outdated)).await?;
+        }
         if purpose.turn == JudgeTurn::Preflight {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Reads click logs as streams: User Behavior Insights records, and tables of impressions.
 //!
-//! Memory grows with the distinct queries, documents and pairs, and not with the events.
+//! Memory grows with the distinct queries, documents and pairs. UBI's events are spilled to files,
+//! of which one is held at a time.
 
 mod counts;
 mod events;
