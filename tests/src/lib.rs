@@ -15,6 +15,7 @@ mod result_file;
 mod server;
 mod service;
 mod shop;
+mod tiers;
 mod vectors;
 
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ pub use result_file::{result_files, result_rows};
 pub use server::{Answer, Server};
 pub use service::{Reply, Request, Service};
 pub use shop::{ranked, scored, undisturbed};
+pub use tiers::tiered;
 pub use vectors::vector;
 
 /// The `rufous` binary that `cargo test --workspace` built.

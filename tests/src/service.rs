@@ -213,6 +213,10 @@ impl Service {
         self.shared.log.lock().unwrap().most_in_flight
     }
 
+    pub fn forget_most_in_flight(&self) {
+        self.shared.log.lock().unwrap().most_in_flight = 0;
+    }
+
     pub fn wait_for(&self, count: usize) {
         let log = self.shared.log.lock().unwrap();
         let (log, _) = self

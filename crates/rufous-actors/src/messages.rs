@@ -251,6 +251,8 @@ fn describe_change(old: &Plan, new: &Plan) -> Option<String> {
         (!old.targets().eq(new.targets()), "the job's address"),
         (old.grid != new.grid, "the job's grid"),
         (old.search != new.search || old.drift_check != new.drift_check, "the job's search"),
+        (old.guardrails != new.guardrails, "the job's `require`"),
+        (old.latency != new.latency, "the job's `latency`"),
         (old.metrics != new.metrics, "the job's list of metrics"),
         (old.judge() != new.judge(), "the job's judge"),
         (old != new, "the job"),

@@ -42,18 +42,22 @@ impl RepeatedQuery {
 /// Lists what a run's drift check found. The list is empty if all is well, or if no check was made.
 pub async fn drift_warnings(run: &Run) -> Result<Vec<String>, ResultsError> {
     let (plan, history) = (&run.plan, &run.history);
-    let is_made = history.commits.iter().any(|commit| history.kind_of(commit).is_check());
+    let is_made = history.commits.iter().any(|commit| history.kind_of(commit).is_drift_check());
     let Some(check) = plan.drift_check.as_ref().filter(|_| is_made) else { return Ok(Vec::new()) };
     let mut by_query: BTreeMap<u32, RepeatedQuery> = BTreeMap::new();
     for commit in &history.commits {
         let kind = history.kind_of(commit);
-        if !kind.is_preflight() && !kind.is_check() {
+        if !kind.is_preflight() && !kind.is_drift_check() {
             continue;
         }
         let rows = run.read_part(&commit.part, Detail::Rankings).await?;
         for row in rows.into_iter().filter(|row| check.place(row.element).is_some()) {
             let query = by_query.entry(row.element.query).or_default();
-            if kind.is_check() { query.last.extend(row.fetched) } else { query.first = row.fetched }
+            if kind.is_drift_check() {
+                query.last.extend(row.fetched)
+            } else {
+                query.first = row.fetched
+            }
         }
     }
     let mut queries: Vec<_> = by_query.into_values().collect();

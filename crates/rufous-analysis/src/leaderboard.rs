@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::concepts::ByConcept;
+use crate::deployment::Deployment;
+use crate::guardrails::Breach;
+use crate::latency::LatencyComparison;
 use crate::per_source::SourceStanding;
+use crate::segments::{ByConcept, BySegment};
 use crate::verdict::Verdict;
 use crate::without_judgements::WithoutJudgements;
 
@@ -15,12 +18,15 @@ use crate::without_judgements::WithoutJudgements;
 pub struct Leaderboard {
     /// The metric that ranks them.
     pub metric: String,
-    /// The best setting. Absent if no setting was tried on every query.
+    /// The best setting. Absent if no setting was tried on every query, or none meets the guardrails.
     pub best: Option<Standing>,
     /// The job's baseline, if it has one that was tried on every query.
     pub baseline: Option<Standing>,
-    /// The leading settings, the best first.
+    /// The leading settings, the best first. Those that break a guardrail come after all others.
     pub top: Vec<Standing>,
+    /// The leading settings among those that would rank above the best, but for a guardrail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<Standing>,
     /// How many settings were tried on every query.
     pub settings: u64,
     /// How many queries count. In a search, "every query" means these: its training queries.
@@ -37,6 +43,12 @@ pub struct Leaderboard {
     pub failed_queries: u64,
     /// The best setting's request for one query, as a shell command.
     pub request: Option<String>,
+    /// The best setting's request for any query, and how it differs from the baseline's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<Deployment>,
+    /// The finalists' latency, if the job has measured it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency: Option<LatencyComparison>,
     /// The answer, and what qualifies it. Only a summary that release 0.1.0 stored may lack it.
     #[serde(default)]
     pub verdict: Option<Verdict>,
@@ -52,6 +64,9 @@ pub struct Leaderboard {
     /// The results for each concept. Absent unless the job's annotators found one in some query.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by_concept: Option<ByConcept>,
+    /// The results for each column of the query file that groups the queries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub segments: Vec<BySegment>,
     /// What the rankings show by themselves, if the metric needs judgements and the run has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_judgements: Option<WithoutJudgements>,
@@ -65,12 +80,18 @@ pub struct Standing {
     pub rank: u64,
     /// Each axis's value, as text.
     pub params: Map<String, Value>,
+    /// Each axis's value, with its type. It is empty in a summary that release 0.1.0 stored.
+    #[serde(default)]
+    pub values: Map<String, Value>,
     /// The mean of the metric that ranks.
     pub value: f64,
     /// The mean of each metric.
     pub metrics: Map<String, Value>,
     /// Elements that failed, and so count as the worst score.
     pub failed: u64,
+    /// The guardrails that keep it from winning.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<Breach>,
     /// Its index, which means something in its own run only.
     #[doc(hidden)]
     #[serde(skip)]

@@ -4,12 +4,14 @@
 //! rows to its verdict.
 
 pub mod compare;
-mod concepts;
+mod deployment;
 mod drift;
 mod evaluate;
+mod guardrails;
 mod interim_leader;
 mod judgements;
 pub mod labelling;
+mod latency;
 mod leaderboard;
 mod leaders;
 mod overview;
@@ -17,6 +19,7 @@ mod pass;
 mod per_source;
 mod ranking;
 mod search;
+mod segments;
 mod stored;
 pub mod table;
 mod timings;
@@ -24,21 +27,24 @@ mod unjudged;
 mod verdict;
 mod without_judgements;
 
-pub use concepts::{ByConcept, ConceptGain, ConceptStanding};
+pub use deployment::{Deployment, RequestChange};
 pub use drift::drift_warnings;
 pub use evaluate::{decide, overview};
+pub use guardrails::{Breach, GuardrailOutcome, Shortlist};
 pub use interim_leader::{InterimLeader, interim_leader};
 pub use judgements::{file_judgements, stored_judgements};
+pub use latency::{LatencyComparison, MeasuredLatency, next_finalists};
 pub use leaderboard::{Leaderboard, SearchSummary, Standing};
-pub use leaders::leaders;
+pub use leaders::shortlist;
 pub use overview::{Estimates, Measured, Overview, QueryChange};
 pub use pass::in_background;
 pub use per_source::SourceStanding;
 pub use search::{ObservedScores, SearchModel};
+pub use segments::{ByConcept, BySegment, ConceptGain, ConceptStanding, SegmentStanding};
 pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timings};
 pub use unjudged::{UnjudgedList, UnjudgedPair, unjudged_pairs, write_unjudged};
 pub use verdict::{
-    Agreement, AxisEffect, CONFIRMED, Confirmation, Gain, Labelling, LabellingStatus, Verdict,
-    machine_warnings, page_size,
+    Agreement, AxisEffect, CONFIRMED, Confirmation, Gain, Labelling, LabellingStatus,
+    NearestSetting, Verdict, machine_warnings, page_size,
 };
 pub use without_judgements::{ChangedQuery, SettingChange, WithoutJudgements};

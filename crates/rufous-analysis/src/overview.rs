@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rufous_model::Element;
 use rufous_store::Tally;
 
+use crate::guardrails::GuardrailOutcome;
 use crate::leaderboard::Leaderboard;
 use crate::ranking::ServedRanking;
 use crate::search::SearchModel;
@@ -17,6 +18,8 @@ pub struct Overview {
     /// The totals over all rows.
     pub tally: Tally,
     pub(crate) failures: FailureCounts,
+    pub(crate) segment_warnings: Vec<String>,
+    pub(crate) guardrails: Vec<GuardrailOutcome>,
     /// The element whose request the leaderboard shows.
     pub(crate) example: Option<Element>,
     /// The best setting's index, if there is one.

@@ -4,20 +4,25 @@
 //! whether it is stored.
 
 use rufous_store::summary::{
-    StoredAgreement, StoredAxisEffect, StoredByConcept, StoredChangedQuery, StoredConceptGain,
-    StoredConceptStanding, StoredConfirmation, StoredConnectionLatency, StoredGain,
-    StoredLabelling, StoredLeaderboard, StoredPercentiles, StoredSearchSummary,
+    StoredAgreement, StoredAxisEffect, StoredBreach, StoredByConcept, StoredBySegment,
+    StoredChangedQuery, StoredConceptGain, StoredConceptStanding, StoredConfirmation,
+    StoredConnectionLatency, StoredDeployment, StoredGain, StoredGuardrailOutcome, StoredLabelling,
+    StoredLatencyComparison, StoredLeaderboard, StoredMeasuredLatency, StoredNearestSetting,
+    StoredPercentiles, StoredRequestChange, StoredSearchSummary, StoredSegmentStanding,
     StoredSettingChange, StoredSettingLatency, StoredSourceStanding, StoredStanding, StoredTimings,
     StoredVerdict, StoredWithoutJudgements,
 };
 use serde_json::json;
 
-use crate::concepts::{ByConcept, ConceptGain, ConceptStanding};
+use crate::deployment::{Deployment, RequestChange};
+use crate::guardrails::{Breach, GuardrailOutcome};
+use crate::latency::{LatencyComparison, MeasuredLatency};
 use crate::leaderboard::{Leaderboard, SearchSummary, Standing};
 use crate::per_source::SourceStanding;
+use crate::segments::{ByConcept, BySegment, ConceptGain, ConceptStanding, SegmentStanding};
 use crate::timings::{ConnectionLatency, Percentiles, SettingLatency, Timings};
 use crate::verdict::{
-    Agreement, AxisEffect, Confirmation, Gain, Labelling, LabellingStatus, Verdict,
+    Agreement, AxisEffect, Confirmation, Gain, Labelling, LabellingStatus, NearestSetting, Verdict,
 };
 use crate::without_judgements::{ChangedQuery, SettingChange, WithoutJudgements};
 
@@ -50,8 +55,9 @@ fn list<A, B: From<A>>(values: Vec<A>) -> Vec<B> {
 }
 
 convert!(Leaderboard <=> StoredLeaderboard:
-    metric, best by optional, baseline by optional, top by list, settings, queries,
-    weighted, weightless_queries, unjudged_queries, failed_queries, request, verdict by optional,
+    metric, best by optional, baseline by optional, top by list, ruled_out by list, settings, queries,
+    weighted, weightless_queries, unjudged_queries, failed_queries, request,
+    deployment by optional, latency by optional, segments by list, verdict by optional,
     search by optional, sources by list, stale, by_concept by optional,
     without_judgements by optional
 );
@@ -62,7 +68,8 @@ convert!(SearchSummary <=> StoredSearchSummary:
 convert!(SourceStanding <=> StoredSourceStanding: name, params, value, metrics, queries, failures);
 
 convert!(Verdict <=> StoredVerdict:
-    beats_baseline, cut_short, gain by optional, ties, tied, axes by list, judged_by,
+    beats_baseline, cut_short, gain by optional, ties, tied, nearest by optional,
+    guardrails by list, axes by list, judged_by,
     confirmation by optional, labelling by optional, agreement by optional, warnings
 );
 convert!(Confirmation <=> StoredConfirmation:
@@ -82,6 +89,22 @@ convert!(ByConcept <=> StoredByConcept: params, concepts by list);
 convert!(ConceptStanding <=> StoredConceptStanding: concept, queries, value, baseline by optional);
 convert!(ConceptGain <=> StoredConceptGain: value, gain, interval, wins, losses);
 
+convert!(BySegment <=> StoredBySegment: column, params, segments by list);
+convert!(SegmentStanding <=> StoredSegmentStanding:
+    segment, queries, value, baseline by optional, hurt
+);
+convert!(GuardrailOutcome <=> StoredGuardrailOutcome:
+    condition, met, baseline_met, met_held_out, values, baseline_values, reason, ruled_out, cost,
+    cost_is_estimated, best_without
+);
+convert!(Breach <=> StoredBreach: condition, measured, reason);
+convert!(NearestSetting <=> StoredNearestSetting: params, value, changed_axes);
+convert!(Deployment <=> StoredDeployment: request, changes by list);
+convert!(RequestChange <=> StoredRequestChange: path, before, after);
+convert!(LatencyComparison <=> StoredLatencyComparison: clock, settings by list);
+convert!(MeasuredLatency <=> StoredMeasuredLatency:
+    params, value, latency by nested, mean, failed, ratio, interval
+);
 convert!(Timings <=> StoredTimings: stages, connections by list, settings by list, comparable);
 convert!(ConnectionLatency <=> StoredConnectionLatency: address, source, latency by nested);
 convert!(SettingLatency <=> StoredSettingLatency: params, latency by nested);
@@ -89,14 +112,17 @@ convert!(Percentiles <=> StoredPercentiles: answers, p50, p90, p99, max);
 
 impl From<Standing> for StoredStanding {
     /// The setting's index is not stored.
-    fn from(Standing { rank, params, value, metrics, failed, setting: _ }: Standing) -> Self {
-        Self { rank, params, value, metrics, failed }
+    fn from(standing: Standing) -> Self {
+        let Standing { rank, params, values, value, metrics, failed, breaks, setting: _ } =
+            standing;
+        Self { rank, params, values, value, metrics, failed, breaks: list(breaks) }
     }
 }
 
 impl From<StoredStanding> for Standing {
-    fn from(StoredStanding { rank, params, value, metrics, failed }: StoredStanding) -> Self {
-        Self { rank, params, value, metrics, failed, setting: 0 }
+    fn from(stored: StoredStanding) -> Self {
+        let StoredStanding { rank, params, values, value, metrics, failed, breaks } = stored;
+        Self { rank, params, values, value, metrics, failed, breaks: list(breaks), setting: 0 }
     }
 }
 

@@ -51,7 +51,7 @@ pub struct SettingLatency {
 }
 
 /// Latencies in milliseconds. The percentiles are right to 2%.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Percentiles {
     /// How many elements were answered.

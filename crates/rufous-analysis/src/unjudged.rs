@@ -10,7 +10,7 @@ use rufous_model::{JudgementKey, Plan, Row, ShownField};
 use rufous_store::{Detail, ResultsError, Run};
 
 use crate::judgements::stored_judgements;
-use crate::leaders::leaders;
+use crate::leaders::shortlist;
 use crate::pass::Pass;
 
 /// How many of the best settings contend, besides the baseline.
@@ -99,7 +99,8 @@ async fn read_pairs(
         Some(_) => run.loaded_plan().await?.query_keys(),
         None => Vec::new(),
     };
-    let mut contenders = leaders(run, target, LEADERS).await?;
+    let mut contenders =
+        Vec::from_iter(shortlist(run, target).await?.contenders().iter().copied().take(LEADERS));
     contenders.extend(plan.grid.baseline());
     let judgements = stored_judgements(run).await?;
     let naming = JudgementKey::of(&plan.queries, &judgements);

@@ -132,6 +132,11 @@ impl<B: Copy + PartialEq> Dispatcher<B> {
         self.targets[item.request.target].queue.push_back(item);
     }
 
+    /// Returns whether a request of the batch is due, and waits only for a permit or a replica.
+    pub fn has_queued(&self, batch: B) -> bool {
+        self.targets.iter().flat_map(|target| &target.queue).any(|item| item.batch == batch)
+    }
+
     /// Keeps a request that worked earlier, to use as a probe of its target.
     pub fn remember_working(&mut self, request: &Arc<Request>, has_hits: bool) {
         self.targets[request.target].working.add_earlier(request, has_hits);

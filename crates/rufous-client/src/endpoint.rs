@@ -41,7 +41,9 @@ impl Endpoint {
         assert!(plan.unloaded_columns.is_empty(), "a plan is loaded before its requests are sent");
         let reader = |(source, service): (usize, &Service)| match &service.response {
             ResponseFormat::Selectors(spec) => {
-                let reader = ResponseReader::new(spec).with_filter(service.request.filter_path());
+                let reader = ResponseReader::new(spec)
+                    .with_filter(service.request.filter_path())
+                    .with_engine_time(service.engine_time.as_ref());
                 let documents = SourceDocuments { collector: documents.clone(), source };
                 let documents = Some(documents).filter(|_| !plan.show.is_empty());
                 Ok(Reader::Selectors(reader.with_documents(documents).into()))

@@ -4,7 +4,7 @@
 //! into a plan without checking.
 
 use crate::template::Slot;
-use crate::{Baseline, Merge, Plan, Service, Varying};
+use crate::{Baseline, Guardrail, Merge, Plan, Service, Varying};
 
 impl Plan {
     /// Returns whether every index in the plan refers to something that it has.
@@ -15,6 +15,7 @@ impl Plan {
             && self.judge().is_none_or(|judge| !judge.replicas.is_empty())
             && self.are_queries_consistent()
             && self.are_annotations_consistent()
+            && self.are_guardrails_consistent()
             && match &self.merge {
                 Some(merge) => self.is_merge_consistent(merge),
                 None => self.sources.len() == 1,
@@ -54,6 +55,14 @@ impl Plan {
             && self.queries.iter().all(|query| query.columns.len() == self.columns.len())
             && is_search_consistent
             && is_drift_check_consistent
+    }
+
+    fn are_guardrails_consistent(&self) -> bool {
+        let is_consistent = |guardrail: &Guardrail| {
+            guardrail.is_consistent() && guardrail.metrics().all(|it| self.index_of(it).is_some())
+        };
+        self.guardrails.iter().all(is_consistent)
+            && self.segments.iter().flatten().all(|column| *column < self.columns.len())
     }
 
     fn are_annotations_consistent(&self) -> bool {

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::freshness::Freshness;
 use crate::kolibri::{Execution, ResultFiles};
 use crate::{
-    Annotations, AppliedSet, Batching, Diagnostic, DriftCheck, Element, Formula, Grid,
-    JudgementSource, Judging, Limits, Merge, PlannedMetric, Query, Replica, ResponseFormat, Search,
-    Service, ShownField, Target, suggest,
+    Annotations, AppliedSet, Batching, Diagnostic, DriftCheck, Element, Formula, Grid, Guardrail,
+    JudgementSource, Judging, LatencyCheck, Limits, Merge, PlannedMetric, Query, Replica,
+    ResponseFormat, Search, Service, ShownField, Target, suggest,
 };
 
 /// A validated job, with everything needed to build its requests and score their answers.
@@ -51,6 +51,14 @@ pub struct Plan {
     pub show: Vec<ShownField>,
     /// The metrics to compute. There is at least one, and the first is the one to optimise.
     pub metrics: Vec<PlannedMetric>,
+    /// What a setting must meet to win. The metrics that they name are among `metrics`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guardrails: Vec<Guardrail>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency: Option<LatencyCheck>,
+    /// The indexes of the columns that results are broken down by, if the job names them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub segments: Option<Vec<usize>>,
     pub scoring: Scoring,
     pub batching: Batching,
     pub limits: Limits,
@@ -140,6 +148,11 @@ impl Plan {
         self.drift_check.as_ref().map_or(0, repeats) as u64
     }
 
+    /// Counts the most elements that are sent for the drift check and for latency, and not for their scores.
+    pub fn check_elements(&self) -> u64 {
+        self.drift_repeats() + self.latency_elements()
+    }
+
     /// Returns whether the drift check's setting goes to a source that has several replicas.
     pub fn checks_replicas(&self, check: &DriftCheck) -> bool {
         (0..self.sources.len())
@@ -161,6 +174,12 @@ impl Plan {
             })
     }
 
+    /// Returns whether a column is the one that the queries' weights were read from.
+    pub fn holds_weights(&self, column: usize) -> bool {
+        let is_weight = |query: &Query| query.columns[column].trim().parse() == Ok(query.weight);
+        self.queries.iter().all(is_weight) && self.queries.iter().any(|query| query.weight != 1.0)
+    }
+
     /// Finds a query by its id, or else by its text.
     pub fn query_index(&self, name: &str) -> Result<u32, Diagnostic> {
         let by_id = self.queries.iter().position(|query| query.id == name);
@@ -173,7 +192,7 @@ impl Plan {
     /// Returns the number of elements: settings times queries, or the most that a search may score.
     pub fn elements(&self) -> u64 {
         match &self.search {
-            Some(search) => search.budget - self.drift_repeats(),
+            Some(search) => search.budget - self.check_elements(),
             None => self.grid.setting_count().saturating_mul(self.queries.len() as u64),
         }
     }

@@ -7,6 +7,8 @@ pub struct Ranking {
     id_lengths: Vec<usize>,
     scores: Vec<f64>,
     values: Vec<Option<Selected>>,
+    /// How long the engine says that the search took, if the job measures latency.
+    pub engine_micros: Option<u32>,
 }
 
 /// The result of a named selector.

@@ -3,10 +3,10 @@
 use crate::template::{Escape, Template, Values};
 use crate::{Body, Edit, Element, Method, Plan, Request, RequestHash, ResponseFormat, Secrets};
 
-struct EditedTemplate<'a> {
-    params: Vec<(&'a str, &'a Template)>,
-    headers: Vec<(&'a str, &'a Template)>,
-    body: Option<&'a Body>,
+pub(crate) struct EditedTemplate<'a> {
+    pub params: Vec<(&'a str, &'a Template)>,
+    pub headers: Vec<(&'a str, &'a Template)>,
+    pub body: Option<&'a Body>,
 }
 
 impl Plan {
@@ -91,7 +91,11 @@ impl Plan {
             .collect()
     }
 
-    fn values<'a>(&'a self, element: Element, secrets: Option<&'a Secrets>) -> Values<'a> {
+    pub(crate) fn values<'a>(
+        &'a self,
+        element: Element,
+        secrets: Option<&'a Secrets>,
+    ) -> Values<'a> {
         Values {
             query: &self.queries[element.query as usize],
             rewritten: self.annotations.rewritten(&self.grid, element),
@@ -101,7 +105,7 @@ impl Plan {
         }
     }
 
-    fn edited(&self, element: Element, source: usize) -> EditedTemplate<'_> {
+    pub(crate) fn edited(&self, element: Element, source: usize) -> EditedTemplate<'_> {
         let template = &self.sources[source].request;
         let mut edited = EditedTemplate {
             params: by_name(&template.params),
@@ -128,7 +132,7 @@ impl Plan {
     }
 }
 
-fn by_name(fields: &[(String, Template)]) -> Vec<(&str, &Template)> {
+pub(crate) fn by_name(fields: &[(String, Template)]) -> Vec<(&str, &Template)> {
     fields.iter().map(|(name, value)| (name.as_str(), value)).collect()
 }
 

@@ -7,10 +7,10 @@ use crate::{Element, Plan};
 /// Counts the most requests that the job needs, before retries.
 pub fn most_requests(plan: &Plan) -> u64 {
     if !plan.shares_requests() {
-        return plan.elements() + plan.drift_repeats();
+        return plan.elements() + plan.check_elements();
     }
     let of_source = |source| distinct_requests(plan, source).min(plan.elements());
-    (0..plan.sources.len()).map(|source| of_source(source) + plan.drift_repeats()).sum()
+    (0..plan.sources.len()).map(|source| of_source(source) + plan.check_elements()).sum()
 }
 
 /// Counts the distinct requests that the whole grid makes to one source.

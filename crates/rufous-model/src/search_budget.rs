@@ -25,7 +25,7 @@ impl SearchBudget {
 
         let hold_out = search.held_out.len() as u64 * (1 + u64::from(baseline.is_some()));
         let off_grid_baseline = if is_baseline_off_grid { training_queries } else { 0 };
-        let hidden_from_strategy = hold_out + off_grid_baseline + plan.drift_repeats();
+        let hidden_from_strategy = hold_out + off_grid_baseline + plan.check_elements();
 
         let fixed = match baseline {
             Some(_) if is_baseline_off_grid => 0,

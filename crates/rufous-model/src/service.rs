@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::response::ResponseSpec;
+use crate::response::{EngineTime, ResponseSpec};
 use crate::template::{Slot, Template};
 use crate::{Body, RequestTemplate, Transport};
 
@@ -26,6 +26,9 @@ pub struct Service {
     /// A timeout that overrides the job's element timeout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
+    /// Present only in a job that measures latency.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine_time: Option<EngineTime>,
 }
 
 /// How a request becomes a ranking.

@@ -1,9 +1,14 @@
 //! Ranks a run's settings.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use rufous_analysis::compare::served;
 use rufous_analysis::table::Direction;
 use rufous_analysis::{Leaderboard, Overview, QueryChange, overview, stored_judgements};
-use rufous_store::ResultsError;
+use rufous_model::guardrail::MOST_GUARDRAILS;
+use rufous_model::{Diagnostic, Guardrail};
+use rufous_store::{ResultsError, Run};
 
 use crate::Results;
 
@@ -15,11 +20,15 @@ const LOSSES_SHOWN: usize = 3;
 pub struct Best {
     metric: Option<String>,
     top: usize,
+    /// Absent where the job's own guardrails hold.
+    guardrails: Option<Vec<String>>,
+    by: Vec<String>,
+    option_prefix: &'static str,
 }
 
 impl Default for Best {
     fn default() -> Self {
-        Self { metric: None, top: 10 }
+        Self { metric: None, top: 10, guardrails: None, by: Vec::new(), option_prefix: "" }
     }
 }
 
@@ -38,20 +47,74 @@ impl Best {
     pub fn top(self, top: usize) -> Self {
         Self { top, ..self }
     }
+
+    /// Adds a guardrail, such as `nDCG@10[tier=head] >= baseline`, to those that replace the job's.
+    pub fn require(mut self, condition: &str) -> Self {
+        self.guardrails.get_or_insert_default().push(condition.to_owned());
+        self
+    }
+
+    /// Ranks as if the job had no guardrail.
+    pub fn without_guardrails(self) -> Self {
+        Self { guardrails: Some(Vec::new()), ..self }
+    }
+
+    /// Adds a column of the query file to those that replace the job's `segments`.
+    pub fn by(mut self, column: &str) -> Self {
+        self.by.push(column.to_owned());
+        self
+    }
+
+    /// Makes messages name options as the command's flags, such as `--require`.
+    #[doc(hidden)]
+    pub fn named_as_flags(self) -> Self {
+        Self { option_prefix: "--", ..self }
+    }
+
+    /// Returns the run as it would be with these guardrails and segments. Nothing stored changes.
+    fn applied_to<'a>(&self, run: &'a Run) -> Result<Cow<'a, Run>, Diagnostic> {
+        let (mut run, prefix) = (Cow::Borrowed(run), self.option_prefix);
+        if let Some(conditions) = &self.guardrails {
+            if conditions.len() > MOST_GUARDRAILS {
+                let problem = format!("there are more than {MOST_GUARDRAILS} guardrails");
+                return Err(Diagnostic::new(problem).fix("join some with `and`"));
+            }
+            let parse = |text: &String| {
+                let guardrail = Guardrail::parse(text, &run.plan.metrics);
+                let checked = guardrail.and_then(|it| run.plan.check_guardrail(&it).map(|()| it));
+                checked.map_err(|problem| problem.context(format!("{prefix}require {text:?}")))
+            };
+            let guardrails = conditions.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+            if guardrails != run.plan.guardrails {
+                let run = run.to_mut();
+                Arc::make_mut(&mut run.plan).guardrails = guardrails;
+                // The advice on labelling was about the leader under the job's own guardrails.
+                run.history.assessed.iter_mut().for_each(|assessed| assessed.labelling = None);
+            }
+        }
+        if !self.by.is_empty() {
+            let columns =
+                self.by.iter().map(|name| run.plan.segment_column(name)).collect::<Result<_, _>>();
+            let columns = columns.map_err(|problem| problem.context(format!("{prefix}by")))?;
+            Arc::make_mut(&mut run.to_mut().plan).segments = Some(columns);
+        }
+        Ok(run)
+    }
 }
 
 impl Results {
     /// Ranks the settings, and says how sure the winner is, as `rufous best` does.
     pub async fn best(&self, options: Best) -> Result<Leaderboard, ResultsError> {
         let target = self.metric_index(options.metric.as_deref())?;
-        Ok(overview(&self.run, target, options.top).await?.board)
+        Ok(overview(&*options.applied_to(&self.run)?, target, options.top).await?.board)
     }
 
     /// Reads the leaderboard and all else that a report shows.
     #[doc(hidden)]
     pub async fn overview(&self, options: Best) -> Result<Overview, ResultsError> {
         let target = self.metric_index(options.metric.as_deref())?;
-        let (run, mut overview) = (&self.run, overview(&self.run, target, options.top).await?);
+        let run = &*options.applied_to(&self.run)?;
+        let mut overview = overview(run, target, options.top).await?;
         let sides = run.plan.grid.baseline().zip(overview.best).map(<[u64; 2]>::from);
         let Some(sides) = sides.filter(|_| !run.plan.show.is_empty()) else { return Ok(overview) };
         let (judgements, depth) = (stored_judgements(run).await?, run.plan.shown_depth(target));

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use rufous_analysis::compare::{
-    Choice, CompareOptions, Comparison, Gate, Rescoring, check_columns, compare, shared_metric,
+    Choice, CompareOptions, Comparison, Gate, Rescoring, check_columns, compare, requirement,
+    shared_metric,
 };
 use rufous_metrics::Scratch;
 use rufous_model::{Diagnostic, Row};
@@ -26,6 +27,7 @@ pub struct Compare {
     alpha: f64,
     seed: u64,
     gates: Vec<String>,
+    required: Vec<String>,
     query: Option<String>,
     same_judgements: bool,
     option_prefix: &'static str,
@@ -43,6 +45,7 @@ impl Default for Compare {
             alpha: 0.05,
             seed: 1,
             gates: Vec::new(),
+            required: Vec::new(),
             query: None,
             same_judgements: false,
             option_prefix: "",
@@ -105,6 +108,13 @@ impl Compare {
         self
     }
 
+    /// Adds a guardrail that the setting after must meet, such as `nDCG@10[tier=head] >= baseline`.
+    /// `baseline` means the setting before. Its outcome is in [`Comparison::gates`].
+    pub fn require(mut self, condition: &str) -> Self {
+        self.required.push(condition.to_owned());
+        self
+    }
+
     /// Names a query, by its id or its text, whose rankings are in [`Comparison::query`].
     pub fn query(self, name: &str) -> Self {
         Self { query: Some(name.to_owned()), ..self }
@@ -157,6 +167,11 @@ async fn compare_runs(
             gates.push((gate.clone(), metric));
         }
     }
+    let parse = |text: &String| {
+        requirement(text, plans)
+            .map_err(|it| it.context(format!("{option_prefix}require {text:?}")))
+    };
+    let required = options.required.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     check_columns(by, plans).map_err(|problem| problem.context(format!("{option_prefix}by")))?;
 
     let first = with_columns(&first.run, by).await?;
@@ -186,10 +201,13 @@ async fn compare_runs(
         alpha: *alpha,
         seed: options.seed,
         query,
+        required: &required,
         rescoring: rescoring.as_ref().map(|both| both.each_ref().map(|it| it as Rescoring)),
     };
     let mut comparison = compare(sides, &how).await?;
-    comparison.gates = gates.iter().map(|(gate, metric)| gate.check(&comparison, metric)).collect();
+    let outcomes =
+        Vec::from_iter(gates.iter().map(|(gate, metric)| gate.check(&comparison, metric)));
+    comparison.gates.splice(..0, outcomes);
     Ok(comparison)
 }
 

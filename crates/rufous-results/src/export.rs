@@ -1,12 +1,11 @@
 //! Writes a run's rows for other tools.
 
-use std::collections::HashMap;
 use std::io::Write;
 
 use rufous_formats::export::{
-    ParquetWriter, write_csv, write_csv_header, write_json_lines, write_trec_run,
+    Details, ParquetWriter, Table, write_csv, write_csv_header, write_json_lines, write_trec_run,
 };
-use rufous_model::{Diagnostic, Plan, Query, Row};
+use rufous_model::{Plan, Query, Row};
 use rufous_store::ResultsError;
 
 use crate::{Results, Rows};
@@ -17,25 +16,12 @@ use crate::{Results, Rows};
 pub enum ExportFormat {
     /// A JSON object for each row.
     JsonLines,
-    /// A table of query, axes, metrics and failure.
+    /// A table with a line for each row or, with the rankings, for each hit.
     Csv,
     /// The columns of CSV, with types.
     Parquet,
     /// One setting's rankings as a TREC run: the best one's, unless another is selected.
     Trec,
-}
-
-impl ExportFormat {
-    /// Refuses a selection that the format cannot hold.
-    #[doc(hidden)]
-    pub fn check(self, selection: &Rows) -> Result<(), Diagnostic> {
-        if selection.with_ids && matches!(self, Self::Csv | Self::Parquet) {
-            let prefix = selection.option_prefix;
-            let refusal = Diagnostic::new(format!("a table has no place for {prefix}ids"));
-            return Err(refusal.fix(format!("use {prefix}format jsonl")));
-        }
-        Ok(())
-    }
 }
 
 /// What an export wrote.
@@ -51,41 +37,45 @@ pub struct Export {
 }
 
 enum RowWriter<'a, W: Write + Send> {
-    JsonLines(W),
-    Csv(W),
-    Parquet(Box<ParquetWriter<'a, W>>),
+    JsonLines(&'a Details, W),
+    Csv(Table<'a>, W),
+    Parquet(Table<'a>, Box<ParquetWriter<W>>),
     Trec(W),
 }
 
 impl<'a, W: Write + Send> RowWriter<'a, W> {
-    fn start(format: ExportFormat, plan: &'a Plan, mut out: W) -> std::io::Result<Self> {
+    fn start(
+        format: ExportFormat,
+        plan: &'a Plan,
+        details: &'a Details,
+        mut out: W,
+    ) -> std::io::Result<Self> {
+        let table = Table::new(plan, details);
         Ok(match format {
-            ExportFormat::JsonLines => Self::JsonLines(out),
+            ExportFormat::JsonLines => Self::JsonLines(details, out),
             ExportFormat::Csv => {
-                write_csv_header(plan, &mut out)?;
-                Self::Csv(out)
+                write_csv_header(&table, &mut out)?;
+                Self::Csv(table, out)
             }
-            ExportFormat::Parquet => Self::Parquet(Box::new(ParquetWriter::new(plan, out)?)),
+            ExportFormat::Parquet => {
+                let file = ParquetWriter::new(&table, out)?;
+                Self::Parquet(table, Box::new(file))
+            }
             ExportFormat::Trec => Self::Trec(out),
         })
     }
 
-    fn write(
-        &mut self,
-        plan: &Plan,
-        rows: &[Row],
-        titles: &HashMap<String, String>,
-    ) -> std::io::Result<()> {
+    fn write(&mut self, plan: &Plan, rows: &[Row]) -> std::io::Result<()> {
         match self {
-            Self::JsonLines(out) => write_json_lines(plan, rows, titles, out),
-            Self::Csv(out) => write_csv(plan, rows, out),
-            Self::Parquet(file) => file.write(rows),
+            Self::JsonLines(details, out) => write_json_lines(plan, rows, details, out),
+            Self::Csv(table, out) => write_csv(table, rows, out),
+            Self::Parquet(table, file) => file.write(table, rows),
             Self::Trec(out) => rows.iter().try_for_each(|row| write_trec_run(plan, row, out)),
         }
     }
 
     fn finish(self) -> std::io::Result<()> {
-        if let Self::Parquet(file) = self { file.finish() } else { Ok(()) }
+        if let Self::Parquet(_, file) = self { file.finish() } else { Ok(()) }
     }
 }
 
@@ -98,7 +88,6 @@ impl Results {
         mut selection: Rows,
         mut out: impl Write + Send,
     ) -> Result<Export, ResultsError> {
-        format.check(&selection)?;
         if format == ExportFormat::Trec {
             selection.with_ids = true;
             if selection.setting.is_empty() {
@@ -109,12 +98,13 @@ impl Results {
 
         let plan = &*self.run.plan;
         let mut reader = self.rows(selection).await?;
-        let mut writer = RowWriter::start(format, plan, &mut out)?;
+        let details = reader.details.clone();
+        let mut writer = RowWriter::start(format, plan, &details, &mut out)?;
         let mut export = Export::default();
         while let Some(rows) = reader.next_stored().await? {
             export.rows += rows.len() as u64;
             export.failed += rows.iter().filter(|row| row.failure.is_some()).count() as u64;
-            writer.write(plan, &rows, &reader.titles)?;
+            writer.write(plan, &rows)?;
         }
         writer.finish()?;
         out.flush()?;

@@ -37,7 +37,7 @@ pub struct PastRun {
     pub metrics: Map<String, Value>,
     /// Whether those means hold estimates for unjudged hits.
     pub estimated: bool,
-    /// The setting with the best mean.
+    /// The setting with the best mean among those that meet the job's guardrails.
     pub best: Option<Standing>,
     /// Which of `judgements`, `queries` and `job` differ from those of the run before.
     pub changed: Vec<&'static str>,
@@ -111,7 +111,8 @@ async fn describe(run: &Run, earlier: Option<&Run>) -> Result<PastRun, ResultsEr
         true => run.summary().await?.leaderboard.map(Leaderboard::from),
         false => None,
     };
-    let (best, baseline) = board.map_or((None, None), |board| (board.best, board.baseline));
+    let shown = board.as_ref().and_then(|board| board.baseline.as_ref().or(board.top.first()));
+    let metrics = shown.map(|standing| standing.metrics.clone()).unwrap_or_default();
     Ok(PastRun {
         id: run.id.clone(),
         time: run.started_at.clone(),
@@ -122,9 +123,9 @@ async fn describe(run: &Run, earlier: Option<&Run>) -> Result<PastRun, ResultsEr
         },
         status: run.history.ending.as_ref().map(|ending| ending.status),
         note: run.note().await?,
-        metrics: baseline.or(best.clone()).map(|standing| standing.metrics).unwrap_or_default(),
+        metrics,
         estimated: run.has_estimates(),
-        best,
+        best: board.and_then(|board| board.best),
         changed: earlier.map(|earlier| changes(&earlier.plan, &run.plan)).unwrap_or_default(),
     })
 }
@@ -140,7 +141,8 @@ fn changes(old: &Plan, new: &Plan) -> Vec<&'static str> {
     // Limits, timeouts and retries change no score.
     let is_same_job = (&old.sources, &old.grid, &old.variables) == (&new.sources, &new.grid, &new.variables)
         && (&old.metrics, &old.scoring) == (&new.metrics, &new.scoring)
-        && old.search.as_ref().map(how) == new.search.as_ref().map(how)
+        && old.guardrails == new.guardrails
+&& old.search.as_ref().map(how) == new.search.as_ref().map(how)
         // These two hold a value for each query.
         && (!has_same_queries || (&old.merge, &old.annotations) == (&new.merge, &new.annotations));
     let kept = [

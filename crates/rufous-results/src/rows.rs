@@ -1,9 +1,10 @@
 //! Reads a run's rows, one query at a time.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use rufous_analysis::compare::find_setting;
-use rufous_formats::export::{ResultRow, titled_row};
+use rufous_analysis::stored_judgements;
+use rufous_formats::export::{Details, HitDetails, ResultRow, detailed_row};
 use rufous_model::{Plan, Row};
 use rufous_store::{Detail, ResultsError, Scan};
 
@@ -15,6 +16,7 @@ pub struct Rows {
     query: Option<String>,
     pub(crate) setting: Vec<String>,
     pub(crate) with_ids: bool,
+    with_latency: bool,
     pub(crate) option_prefix: &'static str,
 }
 
@@ -36,9 +38,14 @@ impl Rows {
         self
     }
 
-    /// Reads each row's ranked ids too.
+    /// Reads each row's ranking too: its ids, scores and grades. A table then has a line for each hit.
     pub fn with_ids(self) -> Self {
         Self { with_ids: true, ..self }
+    }
+
+    /// Adds each row's latency, which differs from run to run. A job that measures latency has it anyway.
+    pub fn with_latency(self) -> Self {
+        Self { with_latency: true, ..self }
     }
 
     /// Makes messages name options as the command's flags, such as `--setting`.
@@ -57,15 +64,14 @@ pub struct RowReader<'a> {
     plan: &'a Plan,
     scan: Scan<'a>,
     only_setting: Option<u64>,
-    /// The documents' titles, if ids are read and the job shows any.
-    pub(crate) titles: HashMap<String, String>,
+    pub(crate) details: Arc<Details>,
 }
 
 impl RowReader<'_> {
     /// Returns the next query's rows, which are never none, or `None` after the last query.
     pub async fn next(&mut self) -> Result<Option<Vec<ResultRow>>, ResultsError> {
         let Some(rows) = self.next_stored().await? else { return Ok(None) };
-        Ok(Some(rows.iter().map(|row| titled_row(self.plan, row, &self.titles)).collect()))
+        Ok(Some(rows.iter().map(|row| detailed_row(self.plan, row, &self.details)).collect()))
     }
 
     /// Returns the next query's rows as the store has them.
@@ -100,8 +106,13 @@ impl Results {
         if let Some(setting) = only_setting {
             scan = scan.keeping_rankings_of([setting]);
         }
-        let titles =
-            if selection.with_ids { self.run.titles(|_| true).await? } else { HashMap::new() };
-        Ok(RowReader { plan: &self.run.plan, scan, only_setting, titles })
+        let with_latency = selection.with_latency || self.run.plan.latency.is_some();
+        let mut details = Details { with_latency, hits: None };
+        if selection.with_ids {
+            let (judgements, titles) =
+                (stored_judgements(&self.run).await?, self.run.titles(|_| true).await?);
+            details.hits = Some(HitDetails { judgements, titles });
+        }
+        Ok(RowReader { plan: &self.run.plan, scan, only_setting, details: Arc::new(details) })
     }
 }

@@ -37,6 +37,10 @@ pub struct Checked {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<CheckedSearch>,
     pub metrics: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guardrails: Vec<String>,
+    #[serde(skip)]
+    pub measures_latency: bool,
     pub first_requests: Vec<String>,
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,6 +127,8 @@ impl Checked {
                 held_out_queries: search.held_out.len(),
             }),
             metrics: plan.metrics.iter().map(|metric| metric.name.clone()).collect(),
+            guardrails: plan.guardrails.iter().map(|it| it.text().to_owned()).collect(),
+            measures_latency: plan.latency.is_some(),
             first_requests: Vec::from_iter(first_requests.take(REQUESTS_SHOWN)),
             warnings: job.warnings.clone(),
             probe: None,

@@ -118,7 +118,7 @@ impl<'a> DerivedRun<'a> {
         for (index, commit) in old.history.commits.iter().enumerate() {
             if let Some(replaced) = self.replaced.remove(&index) {
                 records.push(Record::Commit(replaced));
-            } else if self.keeps_drift_check || !old.history.kind_of(commit).is_check() {
+            } else if self.keeps_drift_check || !old.history.kind_of(commit).is_drift_check() {
                 run.copy_part(old, &commit.part).await?;
                 records.push(Record::Commit(commit.clone()));
             }

@@ -10,6 +10,8 @@ mod inert_axes;
 mod job;
 pub mod judge;
 mod judged;
+mod latency_rounds;
+mod leader_variants;
 mod merging;
 mod preflight;
 mod preflight_lists;

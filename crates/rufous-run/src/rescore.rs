@@ -6,6 +6,7 @@ use rufous_job::fit_merge_to_metrics;
 use rufous_job::layers::Layer;
 use rufous_judging::JudgementSet;
 use rufous_metrics::{Scoring, Scratch};
+use rufous_model::guardrail::add_guarded_metrics;
 use rufous_model::{Formula, InputError, Plan, PlannedMetric};
 use rufous_store::{Detail, ResultsError, Run};
 
@@ -24,7 +25,8 @@ pub struct Changes {
 
 /// Scores a finished run's rankings again, and returns the report of the new run.
 pub async fn rescore(old: &Run, changes: Changes) -> Result<JobReport, ResultsError> {
-    let Changes { replacing, added, metrics, scoring } = changes;
+    let Changes { replacing, added, mut metrics, scoring } = changes;
+    add_guarded_metrics(&mut metrics, &old.plan.guardrails);
     let mut plan = Plan { metrics, scoring, ..Plan::clone(&*old.loaded_plan().await?) };
     fit_merge_to_metrics(&mut plan);
     check_can_rescore(old, &plan)?;

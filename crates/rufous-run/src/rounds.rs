@@ -10,6 +10,7 @@ use rufous_store::{Detail, JudgeTurn, ResultsError, Round, RoundKind, Run, Work}
 
 use crate::identical_ids::identical_ids_hint;
 use crate::judge::due_turn;
+use crate::latency_rounds;
 use crate::preflight::{
     CONTACT_ELEMENTS, check_answers, check_axes, check_hits, check_sources, sample,
 };
@@ -84,10 +85,16 @@ pub async fn next_round(
                 }
                 None => None,
             };
-            Ok(match next.or_else(|| drift_round(run)) {
-                Some(next) => round(plan, next.kind, next.work),
-                None => due_turn(run, JudgeTurn::Last).map_or(Next::Finish, Next::Judge),
-            })
+            if let Some(next) = next.or_else(|| drift_round(run)) {
+                return Ok(round(plan, next.kind, next.work));
+            }
+            if let Some(turn) = due_turn(run, JudgeTurn::Last) {
+                return Ok(Next::Judge(turn));
+            }
+            // A whole grid's finalists are known only now. A search has measured its own before the hold-out.
+            let latency =
+                if plan.search.is_none() { latency_rounds::next_round(run).await? } else { None };
+            Ok(latency.map_or(Next::Finish, |next| round(plan, next.kind, next.work)))
         }
     }
 }
@@ -190,7 +197,7 @@ async fn all_rows(run: &Run) -> Result<Vec<Row>, ResultsError> {
     Ok(all)
 }
 
-/// Returns the next round of the drift check, if one is still to run. These come after all others.
+/// Returns the next round of the drift check, if one is still to run. These come after all that fetch rankings.
 fn drift_round(run: &Run) -> Option<Round> {
     let check = run.plan.drift_check.as_ref()?;
     let kind = if !run.history.has_round(RoundKind::Recheck) {

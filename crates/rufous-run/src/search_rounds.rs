@@ -1,15 +1,17 @@
-//! A search's rounds after the preflight: the baseline, the strategy's steps, and the hold-out.
+//! A search's rounds after the preflight: the baseline, the strategy's steps, the finalists' latency,
+//! and the hold-out.
 
 use std::collections::BTreeSet;
 
 use rufous_analysis::labelling::Study;
-use rufous_analysis::table::ScoreTable;
-use rufous_analysis::{ObservedScores, leaders};
+use rufous_analysis::table::{MetricTables, ScoreTable};
+use rufous_analysis::{ObservedScores, Shortlist};
 use rufous_model::{Element, Search};
 use rufous_store::{Detail, JudgeTurn, ResultsError, Round, RoundKind, Run, Work};
 
-use crate::inert_axes::next_training_elements;
 use crate::judge::{due_turn, steering_turn};
+use crate::latency_rounds;
+use crate::leader_variants::next_training_elements;
 
 /// Caches the scores read from a run's parts so far, so that each round reads only the new parts.
 #[derive(Default)]
@@ -33,7 +35,7 @@ impl Observed {
                     self.to_retry.remove(&row.element);
                 }
             }
-            self.scores.add(&rows);
+            self.scores.add(&run.plan, &rows);
             self.commits_read += 1;
         }
         Ok(())
@@ -65,34 +67,40 @@ pub(crate) async fn next_step(
         return Ok(Step::Judge(turn));
     }
 
-    // The stored scores have neither estimates, nor the grades that a judge has given since.
-    let is_estimated =
-        run.plan.estimates_for(0) || (run.plan.judge().is_some() && run.plan.has_judgements());
-    let table = match is_estimated {
-        true => Study::estimated_table(run).await?,
-        false => observed.scores.table(&run.plan),
-    };
-    let baseline = untried_baseline(&table, search);
-    if !baseline.is_empty() {
-        return round(RoundKind::Main, baseline);
+    let tables = estimated_tables(run).await?.unwrap_or_else(|| observed.scores.tables(&run.plan));
+    // Once latency is being measured, the finalists stand.
+    if !run.history.has_round(RoundKind::Latency) {
+        let baseline = untried_baseline(tables.target(), search);
+        if !baseline.is_empty() {
+            return round(RoundKind::Main, baseline);
+        }
+        let chosen = next_training_elements(run, search, &tables).await?;
+        if !chosen.is_empty() {
+            return round(RoundKind::Main, chosen);
+        }
     }
-
-    let chosen = next_training_elements(run, search, &table).await?;
-    if !chosen.is_empty() {
-        return round(RoundKind::Main, chosen);
-    }
-
     if let Some(turn) = due_turn(run, JudgeTurn::Finalists) {
         return Ok(Step::Judge(turn));
     }
-    let mut finalists = match is_estimated {
-        true => table.ranking().into_iter().take(1).collect(),
-        false => leaders(run, 0, 1).await?,
-    };
-    finalists.extend(run.plan.grid.baseline());
-    finalists.sort();
-    finalists.dedup();
-    round(RoundKind::HoldOut, elements(&search.held_out, &finalists))
+    if let Some(latency) = latency_rounds::next_round(run).await? {
+        return Ok(Step::Round(latency));
+    }
+    // Where no setting meets the guardrails, the hold-out has no claim to test.
+    let shortlist = Shortlist::of_run(run, &tables).await?;
+    let has_claim = shortlist.best().is_some() || shortlist.ranking().is_empty();
+    let finalists =
+        shortlist.best().into_iter().chain(run.plan.grid.baseline()).filter(|_| has_claim);
+    round(
+        RoundKind::HoldOut,
+        elements(&search.held_out, &Vec::from_iter(BTreeSet::from_iter(finalists))),
+    )
+}
+
+/// Scores the run anew if its stored scores lack estimates, or the grades that a judge has given since.
+pub(crate) async fn estimated_tables(run: &Run) -> Result<Option<MetricTables>, ResultsError> {
+    let plan = &run.plan;
+    let is_estimated = plan.estimates_for(0) || (plan.judge().is_some() && plan.has_judgements());
+    if is_estimated { Study::estimated_tables(run).await.map(Some) } else { Ok(None) }
 }
 
 /// Lists the baseline's elements on the training queries that it has not been tried on.

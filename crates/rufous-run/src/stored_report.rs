@@ -131,10 +131,34 @@ fn convert_values<A, B: From<A>>(map: BTreeMap<String, A>) -> BTreeMap<String, B
 }
 
 fn store_row(row: &ResultRow) -> StoredResultRow {
-    let ResultRow { query, query_id, params, metrics, failure, ids, sources, stale, .. } =
-        row.clone();
+    let ResultRow {
+        query,
+        query_id,
+        params,
+        values,
+        weight,
+        held_out,
+        metrics,
+        failure,
+        ids,
+        sources,
+        stale,
+        ..
+    } = row.clone();
     let sources = sources.into_iter().map(|(name, source)| (name, store_source(source))).collect();
-    StoredResultRow { query, query_id, params, metrics, failure, ids, sources, stale }
+    StoredResultRow {
+        query,
+        query_id,
+        params,
+        values,
+        weight,
+        held_out,
+        metrics,
+        failure,
+        ids,
+        sources,
+        stale,
+    }
 }
 
 fn store_source(SourceResult { metrics, failure, ids, .. }: SourceResult) -> StoredSourceResult {
@@ -205,6 +229,7 @@ mod tests {
         let rows = json!([{
             "query": "oak desk", "queryId": "7", "params": { "w": "1" }, "metrics": { "RR": null },
             "failure": "TIMEOUT", "ids": ["d1"], "stale": true,
+            "values": { "w": 1 }, "weight": 2.5, "heldOut": true,
             "sources": { "a": { "metrics": { "RR": 0.5 }, "failure": null, "ids": ["d2"] } },
         }]);
         assert_eq!(rewrite(&json!({ "rows": rows }))["rows"], rows);

@@ -20,11 +20,21 @@ struct GreedyStep {
     variance_reduction: f64,
 }
 
+/// What there is to learn about the contenders.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// Which of them is the highest.
+    Differences,
+    /// On which side of a limit each of them lies.
+    Levels,
+}
+
 /// Selects the `count` most useful unobserved pairs, or fewer if the contenders offer no more.
 pub(crate) fn select_pairs(
     queries: &[QueryPosterior],
     candidates: &Candidates,
     win_probabilities: &[f64],
+    goal: Goal,
     count: usize,
     seen: &[Observation],
     rng: &mut Rng,
@@ -41,7 +51,7 @@ pub(crate) fn select_pairs(
         let unobserved = (0..pairs.len()).filter(|at| is_unobserved(seen, &pairs[*at])).collect();
         let covariance = query_covariance(posterior, candidates, &contenders);
 
-        let mut steps = greedy_steps(covariance, &weights, unobserved, max_per_query);
+        let mut steps = greedy_steps(covariance, &weights, goal, unobserved, max_per_query);
         pool_rising_reductions(&mut steps);
         let scale = posterior.weighted_scale;
         for step in steps {
@@ -82,14 +92,16 @@ fn query_covariance(
 fn greedy_steps(
     mut covariance: Matrix,
     weights: &[f64],
+    goal: Goal,
     mut unobserved: Vec<usize>,
     max_steps: usize,
 ) -> Vec<GreedyStep> {
     let total_weight: f64 = weights.iter().sum();
     let mut steps = Vec::new();
     while steps.len() < max_steps {
-        let reductions =
-            unobserved.iter().map(|at| variance_reduction(&covariance, *at, weights, total_weight));
+        let reductions = unobserved
+            .iter()
+            .map(|at| variance_reduction(&covariance, *at, weights, total_weight, goal));
         let best = reductions.enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
         let Some((position, variance_reduction)) = best else { break };
         let contender = unobserved.remove(position);
@@ -105,9 +117,10 @@ fn variance_reduction(
     observed: usize,
     weights: &[f64],
     total_weight: f64,
+    goal: Goal,
 ) -> f64 {
     let row = &covariance[observed];
-    let mean = dot(row, weights) / total_weight;
+    let mean = if goal == Goal::Differences { dot(row, weights) / total_weight } else { 0.0 };
     let squares =
         row.iter().zip(weights).map(|(value, weight)| weight * (value - mean) * (value - mean));
     squares.sum::<f64>() / total_weight / row[observed]

@@ -3,7 +3,7 @@
 //! There are three stages. The *initial design* samples the whole space. The rounds after it tell
 //! the likely winners apart. The last round completes the leader: it tries it on every query.
 
-use crate::acquisition::select_pairs;
+use crate::acquisition::{Goal, select_pairs};
 use crate::candidates::Candidates;
 use crate::observation::{Observation, Pair, is_unobserved};
 use crate::problem::Problem;
@@ -18,26 +18,17 @@ const INITIAL_BUDGET_SHARE: f64 = 0.15;
 const TARGET_ROUNDS: u64 = 24;
 const MIN_ROUND_SIZE: u64 = 16;
 /// A round with this many pairs for each query counts as full.
-const FULL_ROUND_PAIRS_PER_QUERY: usize = 8;
+pub(crate) const FULL_ROUND_PAIRS_PER_QUERY: usize = 8;
 /// Factors on the posterior's standard deviation. If the model is too sure of the winner to fill a
 /// round, the next one is tried before the rest of the budget is given up.
-const UNCERTAINTY_INFLATIONS: [f64; 3] = [1.3, 2.6, 5.2];
+pub(crate) const UNCERTAINTY_INFLATIONS: [f64; 3] = [1.3, 2.6, 5.2];
 
 /// Chooses the next round's pairs. Returns none once the search is over.
 pub(crate) fn next_round(problem: &Problem, seen: &[Observation]) -> Vec<Pair> {
+    if let Some(pairs) = round_without_model(problem, seen) {
+        return pairs;
+    }
     let remaining = problem.remaining_budget(seen) as usize;
-    if remaining == 0 {
-        return Vec::new();
-    }
-    let mut initial = initial_design(problem);
-    initial.retain(|pair| is_unobserved(seen, pair));
-    if !initial.is_empty() && initial.len() + problem.query_count() <= remaining {
-        return initial;
-    }
-    if seen.is_empty() {
-        return random::next_round(problem, seen);
-    }
-
     let mut rng = Rng::new(problem.seed, seen.len() as u64);
     let surrogate = Surrogate::fit(problem, seen, &mut rng);
     let candidates = Candidates::find(&surrogate, &problem.space, seen, &mut rng);
@@ -58,7 +49,15 @@ pub(crate) fn next_round(problem: &Problem, seen: &[Observation]) -> Vec<Pair> {
     for inflation in UNCERTAINTY_INFLATIONS {
         let probabilities = candidates.win_probabilities(&covariance, inflation, &mut rng);
         let queries = &surrogate.posterior.queries;
-        pairs = select_pairs(queries, &candidates, &probabilities, size, seen, &mut rng);
+        pairs = select_pairs(
+            queries,
+            &candidates,
+            &probabilities,
+            Goal::Differences,
+            size,
+            seen,
+            &mut rng,
+        );
         if pairs.len() >= full_size {
             break;
         }
@@ -66,9 +65,27 @@ pub(crate) fn next_round(problem: &Problem, seen: &[Observation]) -> Vec<Pair> {
     if 2 * pairs.len() < full_size { completion } else { pairs }
 }
 
+/// Returns the next round if it takes no model: the initial design, or none once the budget is spent.
+pub(crate) fn round_without_model(problem: &Problem, seen: &[Observation]) -> Option<Vec<Pair>> {
+    let remaining = problem.remaining_budget(seen) as usize;
+    if remaining == 0 {
+        return Some(Vec::new());
+    }
+    let mut initial = initial_design(problem);
+    initial.retain(|pair| is_unobserved(seen, pair));
+    if !initial.is_empty() && initial.len() + problem.query_count() <= remaining {
+        return Some(initial);
+    }
+    seen.is_empty().then(|| random::next_round(problem, seen))
+}
+
+pub(crate) fn usual_round_size(problem: &Problem) -> usize {
+    (problem.budget / TARGET_ROUNDS).max(MIN_ROUND_SIZE) as usize
+}
+
 /// Returns how many pairs the next round may have, or `None` if it is time to complete the leader.
 fn round_size(problem: &Problem, remaining: usize, completion_size: usize) -> Option<usize> {
-    let usual = (problem.budget / TARGET_ROUNDS).max(MIN_ROUND_SIZE) as usize;
+    let usual = usual_round_size(problem);
     // Until the last rounds there is room to try a new setting on every query, so any can still win.
     let unreserved = remaining.saturating_sub(problem.query_count());
     if unreserved >= usual / 2 {

@@ -19,7 +19,7 @@ const SAMPLE_INFLATION: f64 = 2.0;
 const STARTS_OF_EACH_KIND: usize = 64;
 const GENERATIONS: usize = 4;
 const NEIGHBOURS_PER_RANKING: usize = 8;
-const MONTE_CARLO_DRAWS: usize = 1000;
+pub(crate) const MONTE_CARLO_DRAWS: usize = 1000;
 
 /// The settings that may be the best, with what the surrogate believes about them.
 pub(crate) struct Candidates {
@@ -28,7 +28,7 @@ pub(crate) struct Candidates {
     pub visited: Vec<u64>,
     /// The candidates themselves. The fields below follow their order.
     pub settings: Vec<u64>,
-    posterior_means: Vec<f64>,
+    pub posterior_means: Vec<f64>,
     /// The prior covariance of each observed setting (a row) with each candidate (a column).
     pub cross_covariance: Matrix,
     /// The prior covariance of the candidates with each other.
@@ -40,9 +40,26 @@ pub(crate) struct Candidates {
 impl Candidates {
     /// Runs the local search, and keeps its leading settings.
     pub fn find(surrogate: &Surrogate, space: &Space, seen: &[Observation], rng: &mut Rng) -> Self {
+        let predictors = Predictors::sample(surrogate, rng);
+        Self::find_by(surrogate, space, seen, |setting| predictors.predict(setting), rng)
+    }
+
+    /// Like [`Self::find`], with a setting's merit under each of the [`Predictors`] given by `rate`.
+    pub fn find_by(
+        surrogate: &Surrogate,
+        space: &Space,
+        seen: &[Observation],
+        rate: impl Fn(u64) -> Vec<f64>,
+        rng: &mut Rng,
+    ) -> Self {
+        let mut rankings = local_search(surrogate, space, seen, rate, rng);
+        let candidates = Self::at(surrogate, leading_settings(&rankings));
+        Self { visited: rankings.swap_remove(0), ..candidates }
+    }
+
+    /// Takes what a surrogate believes about settings that are given.
+    pub fn at(surrogate: &Surrogate, settings: Vec<u64>) -> Self {
         let Surrogate { design, posterior } = surrogate;
-        let mut rankings = local_search(surrogate, space, seen, rng);
-        let settings = leading_settings(&rankings);
         let points: Vec<_> = settings.iter().map(|setting| design.point(*setting)).collect();
 
         let mean = posterior.mean();
@@ -54,7 +71,7 @@ impl Candidates {
         });
         let sensitivities = points.iter().map(|point| posterior.coefficient_sensitivity(point));
         Self {
-            visited: rankings.swap_remove(0),
+            visited: Vec::new(),
             settings,
             posterior_means: points.iter().map(|point| mean.predict(point)).collect(),
             cross_covariance,
@@ -85,6 +102,14 @@ impl Candidates {
         Cholesky::new(covariance)
     }
 
+    /// Draws the candidates' mean scores from the posterior, with its standard deviation multiplied by `inflation`.
+    pub fn draw(&self, covariance: &Cholesky, inflation: f64, rng: &mut Rng) -> Vec<f64> {
+        let errors = covariance.correlate(&rng.normals(self.settings.len()));
+        let mut scores = self.posterior_means.clone();
+        add_scaled(&mut scores, inflation, &errors);
+        scores
+    }
+
     /// Estimates each candidate's probability of being the best, by sampling from the posterior
     /// with its standard deviation multiplied by `inflation`.
     pub fn win_probabilities(
@@ -95,13 +120,34 @@ impl Candidates {
     ) -> Vec<f64> {
         let mut probabilities = vec![0.0; self.settings.len()];
         for _ in 0..MONTE_CARLO_DRAWS {
-            let errors = covariance.correlate(&rng.normals(self.settings.len()));
-            let mut scores = self.posterior_means.clone();
-            add_scaled(&mut scores, inflation, &errors);
+            let scores = self.draw(covariance, inflation, rng);
             let best = (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b]));
             probabilities[best.unwrap_or_default()] += 1.0 / MONTE_CARLO_DRAWS as f64;
         }
         probabilities
+    }
+}
+
+/// The posterior mean, followed by functions that are sampled from the posterior.
+pub(crate) struct Predictors<'a> {
+    surrogate: &'a Surrogate<'a>,
+    predictors: Vec<Predictor>,
+}
+
+impl<'a> Predictors<'a> {
+    pub const COUNT: usize = 1 + POSTERIOR_SAMPLES;
+
+    pub fn sample(surrogate: &'a Surrogate<'a>, rng: &mut Rng) -> Self {
+        let mut predictors = vec![surrogate.posterior.mean()];
+        for _ in 0..POSTERIOR_SAMPLES {
+            predictors.push(surrogate.posterior.sample(SAMPLE_INFLATION, rng));
+        }
+        Self { surrogate, predictors }
+    }
+
+    pub fn predict(&self, setting: u64) -> Vec<f64> {
+        let point = self.surrogate.design.point(setting);
+        self.predictors.iter().map(|predictor| predictor.predict(&point)).collect()
     }
 }
 
@@ -111,22 +157,17 @@ fn local_search(
     surrogate: &Surrogate,
     space: &Space,
     seen: &[Observation],
+    rate: impl Fn(u64) -> Vec<f64>,
     rng: &mut Rng,
 ) -> Vec<Vec<u64>> {
-    let mut predictors = vec![surrogate.posterior.mean()];
-    for _ in 0..POSTERIOR_SAMPLES {
-        predictors.push(surrogate.posterior.sample(SAMPLE_INFLATION, rng));
-    }
     let mut predictions = BTreeMap::new();
     let mut to_visit = starting_settings(surrogate, space, seen, rng);
     let mut rankings = Vec::new();
     for _ in 0..=GENERATIONS {
         for setting in to_visit.drain(..) {
-            predictions
-                .entry(setting)
-                .or_insert_with(|| predict_with_each(surrogate, &predictors, setting));
+            predictions.entry(setting).or_insert_with(|| rate(setting));
         }
-        rankings = (0..predictors.len()).map(|at| rank_by_predictor(&predictions, at)).collect();
+        rankings = (0..Predictors::COUNT).map(|at| rank_by_predictor(&predictions, at)).collect();
         for ranking in &rankings {
             let parents = &ranking[..ranking.len().min(2)];
             for parent in parents.iter().cycle().take(NEIGHBOURS_PER_RANKING) {
@@ -135,11 +176,6 @@ fn local_search(
         }
     }
     rankings
-}
-
-fn predict_with_each(surrogate: &Surrogate, predictors: &[Predictor], setting: u64) -> Vec<f64> {
-    let point = surrogate.design.point(setting);
-    predictors.iter().map(|predictor| predictor.predict(&point)).collect()
 }
 
 fn rank_by_predictor(predictions: &BTreeMap<u64, Vec<f64>>, predictor: usize) -> Vec<u64> {

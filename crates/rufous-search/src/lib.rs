@@ -8,18 +8,23 @@
 //! 3. finds the settings that may be the best (`candidates`);
 //! 4. picks the requests that best tell those settings apart (`acquisition`).
 //!
+//! Under constraints, each of their measures gets a surrogate of its own (`constrained`).
+//!
 //! Warning: a search must pick the same pairs when it resumes on another machine or release. Keep
 //! the order of all floating-point operations and of all random draws.
 
 mod acquisition;
 mod adaptive;
 mod candidates;
+mod constrained;
+mod constraint;
 mod design;
 mod hyperparameters;
 mod kernel;
 pub mod matrix;
 mod mean_function;
 mod observation;
+mod outlook;
 mod posterior;
 mod problem;
 mod random;
@@ -28,6 +33,7 @@ mod search;
 mod space;
 mod surrogate;
 
+pub use constraint::{Constraint, Constraints, Measure};
 pub use observation::{Observation, Pair};
 pub use rng::Rng;
 pub use search::{Search, Strategy};

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::constraint::{Constraint, Constraints, MeasureModel};
 use crate::observation::{Observation, Pair};
 use crate::problem::Problem;
 use crate::rng::Rng;
 use crate::space::{Axis, Restriction, Space};
 use crate::surrogate::Surrogate;
-use crate::{adaptive, random};
+use crate::{adaptive, constrained, random};
 
 /// How a search chooses its pairs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,10 +40,18 @@ impl Search {
     /// `seen` must be sorted by pair. By the end at least one setting has been tried on every query,
     /// if the budget had room for that; the best of those by its measured mean is the winner.
     pub fn next(&self, seen: &[Observation]) -> Vec<Pair> {
+        self.next_within(seen, &Constraints::default())
+    }
+
+    /// Like [`Self::next`], for the best setting among those that meet the constraints.
+    pub fn next_within(&self, seen: &[Observation], constraints: &Constraints) -> Vec<Pair> {
         let problem = self.problem();
         let mut pairs = match self.strategy {
             Strategy::Random => random::next_round(&problem, seen),
-            Strategy::Adaptive => adaptive::next_round(&problem, seen),
+            Strategy::Adaptive if constraints.conditions.is_empty() => {
+                adaptive::next_round(&problem, seen)
+            }
+            Strategy::Adaptive => constrained::next_round(&problem, seen, constraints),
         };
         pairs.sort();
         pairs
@@ -54,10 +63,18 @@ impl Search {
             return vec![0.0; settings.len()];
         }
         let problem = self.problem();
-        let surrogate = Surrogate::fit(&problem, seen, &mut Rng::new(self.seed, u64::MAX));
-        let Surrogate { design, posterior } = &surrogate;
-        let mean = posterior.mean();
-        settings.iter().map(|setting| mean.predict(&design.noiseless_point(*setting))).collect()
+        Surrogate::fit(&problem, seen, &mut Rng::new(self.seed, u64::MAX)).estimates(settings)
+    }
+
+    /// Estimates whether each of `settings` meets a constraint.
+    pub fn estimate_meeting(&self, constraint: &Constraint, settings: &[u64]) -> Vec<bool> {
+        let (problem, mut rng) = (self.problem(), Rng::new(self.seed, u64::MAX));
+        let estimates =
+            |measure| MeasureModel::fit(&problem, measure, &mut rng).estimates(settings);
+        let by_measure = Vec::from_iter(constraint.measures.iter().map(estimates));
+        let tolerance = constraint.tolerance();
+        let values = |at: usize| Vec::from_iter(by_measure.iter().map(|values| values[at]));
+        (0..settings.len()).map(|at| (constraint.shortfall)(&values(at)) <= tolerance).collect()
     }
 
     fn problem(&self) -> Problem<'_> {

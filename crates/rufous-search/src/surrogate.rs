@@ -11,6 +11,7 @@ use crate::observation::Observation;
 use crate::posterior::{MAX_BLOCK_SIZE, Posterior};
 use crate::problem::Problem;
 use crate::rng::Rng;
+use crate::space::Space;
 
 /// The fitted model.
 pub(crate) struct Surrogate<'a> {
@@ -21,25 +22,38 @@ pub(crate) struct Surrogate<'a> {
 impl<'a> Surrogate<'a> {
     /// Fits the model to `seen`, which must be sorted by pair and not empty.
     pub fn fit(problem: &'a Problem, seen: &[Observation], rng: &mut Rng) -> Self {
-        let kernel = fit_kernel(&problem.space, seen, rng);
-        let design = Design::new(&problem.space, kernel, seen, rng);
+        Self::fit_to(&problem.space, problem.weights, seen, rng)
+    }
 
-        let mut by_query = vec![Vec::new(); problem.query_count()];
+    /// Like [`Self::fit`], for the mean over any queries, which have these weights.
+    pub fn fit_to(space: &'a Space, weights: &[f64], seen: &[Observation], rng: &mut Rng) -> Self {
+        let kernel = fit_kernel(space, seen, rng);
+        let design = Design::new(space, kernel, seen, rng);
+        let mut by_query = vec![Vec::new(); weights.len()];
         for observation in seen {
             by_query[observation.pair.query as usize].push(*observation);
         }
         for scores in &mut by_query {
             rng.shuffle(scores);
         }
-        let posterior = Posterior::new(&design, problem.weights, &by_query);
+        let posterior = Posterior::new(&design, weights, &by_query);
         let mut surrogate = Self { design, posterior };
 
         // A query's own process uses its first block only, so the scores that matter must be there.
         if by_query.iter().any(|scores| scores.len() > MAX_BLOCK_SIZE) {
             surrogate.move_promising_scores_first(&mut by_query, rng);
-            surrogate.posterior = Posterior::new(&surrogate.design, problem.weights, &by_query);
+            surrogate.posterior = Posterior::new(&surrogate.design, weights, &by_query);
         }
         surrogate
+    }
+
+    /// Estimates the weighted mean score of each of `settings`, with noise smoothed out.
+    pub fn estimates(&self, settings: &[u64]) -> Vec<f64> {
+        let mean = self.posterior.mean();
+        settings
+            .iter()
+            .map(|setting| mean.predict(&self.design.noiseless_point(*setting)))
+            .collect()
     }
 
     /// Evaluates the mean function at each observed setting, which ranks them roughly and cheaply.

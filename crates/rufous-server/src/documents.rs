@@ -31,6 +31,7 @@ pub(crate) fn routes() -> Router<Arc<Server>> {
         jobs::submit, jobs::check, jobs::list, jobs::show, jobs::cancel, jobs::nodes,
         search::search,
         results::runs, results::best, results::timings, results::rows, results::fresheners,
+        results::history,
         export::export,
         files::list, files::file,
         pipelines::submit, pipelines::list, pipelines::show, pipelines::cancel, pipelines::file,

@@ -38,6 +38,10 @@ pub(crate) fn routes() -> Router<Arc<Server>> {
 struct ExportParams {
     #[param(inline)]
     format: DownloadFormat,
+    /// Adds each ranking's ids, scores and grades. A table then has a line for each hit.
+    rankings: bool,
+    /// Adds each request's latency.
+    latency: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, ToSchema)]
@@ -76,18 +80,30 @@ async fn export(
     };
     let file_name = format!("{}-{}.{extension}", results.run().plan.name, results.run().id);
     let headers = freshness_headers(&results);
-    let body = stream_rows(results, format, in_progress);
+    let mut rows = Rows::new();
+    if params.rankings {
+        rows = rows.with_ids();
+    }
+    if params.latency {
+        rows = rows.with_latency();
+    }
+    let body = stream_rows(results, format, rows, in_progress);
     Ok((headers, download(&file_name, content_type, body)).into_response())
 }
 
 /// Writes the rows on a thread of its own, into a body that is sent meanwhile.
 /// An error breaks the transfer off, so that a part of the rows never passes for all.
-fn stream_rows(results: Results, format: ExportFormat, in_progress: OwnedSemaphorePermit) -> Body {
+fn stream_rows(
+    results: Results,
+    format: ExportFormat,
+    rows: Rows,
+    in_progress: OwnedSemaphorePermit,
+) -> Body {
     let (sender, chunks) = mpsc::channel(CHUNKS_BUFFERED);
     let writer = tokio::task::spawn_blocking(move || {
         let _in_progress = in_progress;
         let out = BufWriter::with_capacity(CHUNK_BYTES, ChunkSender(sender));
-        Handle::current().block_on(results.export(format, Rows::new(), out))
+        Handle::current().block_on(results.export(format, rows, out))
     });
     let stream = futures_util::stream::try_unfold((chunks, writer), |(mut chunks, writer)| async {
         if let Some(chunk) = chunks.recv().await {

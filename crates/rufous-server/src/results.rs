@@ -9,7 +9,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use rufous_formats::export::ResultRow;
 use rufous_fresh::{FreshRead, Freshener};
-use rufous_results::{Best, Results, Rows};
+use rufous_results::{Best, JobHistory, Results, Rows};
 use rufous_run::{JobId, JobReport};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -18,8 +18,8 @@ use crate::error::{ApiError, JsonResult};
 use crate::extract::{FreshReadParams, Params, ParamsWithFreshRead};
 use crate::fresh_read::{freshen, freshness_headers, open_results};
 use crate::openapi::{
-    BadInput, Busy, Conflict, FreshenerSchema, JobIdInPath, LeaderboardSchema, ResultRowSchema,
-    TimingsSchema, Unknown,
+    BadInput, Busy, Conflict, FreshenerSchema, HistorySchema, JobIdInPath, LeaderboardSchema,
+    ResultRowSchema, TimingsSchema, Unknown,
 };
 use crate::run_list::RunPage;
 use crate::server::{Server, spawn_store_read};
@@ -34,6 +34,7 @@ pub(crate) fn routes() -> Router<Arc<Server>> {
         .route("/api/v1/runs", get(runs))
         .route("/api/v1/jobs/{id}/best", get(best))
         .route("/api/v1/jobs/{id}/timings", get(timings))
+        .route("/api/v1/jobs/{id}/history", get(history))
         .route("/api/v1/jobs/{id}/rows", get(rows))
         .route("/api/v1/jobs/{id}/fresheners", get(fresheners))
 }
@@ -83,6 +84,10 @@ struct BestParams {
     /// How many settings to list.
     #[param(default = 10, maximum = 100000)]
     top: Option<usize>,
+    /// A guardrail in place of the job's. Join several with `and`, or leave it empty for none.
+    require: Option<String>,
+    /// A column of the query file to show results by, in place of the job's `segments`.
+    by: Option<String>,
 }
 
 /// Returns a run's best settings, and the verdict.
@@ -106,6 +111,14 @@ async fn best(
         // `best` would refuse an unknown metric too, but cannot name the parameter.
         results.metric_index(Some(name)).map_err(|error| ApiError::from(error).field("metric"))?;
         options = options.metric(name);
+    }
+    options = match params.require.as_deref().map(str::trim) {
+        Some("") => options.without_guardrails(),
+        Some(condition) => options.require(condition),
+        None => options,
+    };
+    if let Some(column) = &params.by {
+        options = options.by(column);
     }
     let headers = freshness_headers(&results);
     let leaderboard =
@@ -188,6 +201,21 @@ async fn rows(
     let mut reader = results.rows(Rows::new().query(&query).with_ids()).await?;
     let rows = reader.next().await?.unwrap_or_default();
     Ok(Json(QueryRows { id: results.id(), recomputed, warnings, rows }))
+}
+
+/// Lists all runs of a run's job, the oldest first.
+#[utoipa::path(
+    get, path = "/api/v1/jobs/{id}/history", operation_id = "jobHistory", tag = "Results",
+    params(JobIdInPath),
+    responses((status = 200, description = "Done", body = inline(HistorySchema)), Unknown, Busy),
+)]
+async fn history(
+    State(server): State<Arc<Server>>,
+    Path(id): Path<JobId>,
+) -> JsonResult<JobHistory> {
+    let results = Results::of_run(server.open_run(&id).await?);
+    let admission = server.intake.wait_for_admission().await?;
+    Ok(Json(spawn_store_read(admission, async move || Ok(results.history().await?)).await?))
 }
 
 /// Lists the fresheners of a run's job.

@@ -79,9 +79,12 @@ impl History {
     }
 
     fn add_commit(&mut self, commit: Commit) {
-        self.assessed = None;
-        if let Some(judged) = &mut self.judged {
-            judged.turn = judged.turn.min(JudgeTurn::Finalists);
+        // Measuring latency adds no ranking that would need a grade.
+        if self.kind_of(&commit) != RoundKind::Latency {
+            self.assessed = None;
+            if let Some(judged) = &mut self.judged {
+                judged.turn = judged.turn.min(JudgeTurn::Finalists);
+            }
         }
         self.lost.remove(&(commit.round, commit.batch));
         let place = self.commits.partition_point(|other| other.round <= commit.round);
@@ -130,7 +133,7 @@ impl History {
         self.rounds.iter().any(|round| round.kind == kind)
     }
 
-    /// Iterates over the commits that count towards results, which leaves out the drift check's.
+    /// Iterates over the commits that count towards results, which leaves out those of the checks.
     pub fn results(&self) -> impl DoubleEndedIterator<Item = &Commit> {
         self.commits.iter().filter(|commit| !self.kind_of(commit).is_check())
     }

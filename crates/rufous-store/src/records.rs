@@ -64,6 +64,8 @@ pub enum RoundKind {
     Recheck,
     /// Repeats the drift check's sample, each element on the next replica.
     CrossCheck,
+    /// One pass of the finalists and the baseline over the same queries, to measure their latency.
+    Latency,
 }
 
 impl RoundKind {
@@ -71,8 +73,12 @@ impl RoundKind {
         matches!(self, Self::Contact | Self::Sample)
     }
 
-    /// Whether its rows only serve the drift check, and stay out of results.
+    /// Whether its rows stay out of results, since they only serve the drift check or measure latency.
     pub fn is_check(self) -> bool {
+        self.is_drift_check() || self == Self::Latency
+    }
+
+    pub fn is_drift_check(self) -> bool {
         matches!(self, Self::Recheck | Self::CrossCheck)
     }
 }

@@ -18,6 +18,8 @@ pub enum Work {
     /// batches of the round then share a request, and the next round finds the answers stored.
     PieceExcept(u64, Vec<Element>),
     List(Vec<Element>),
+    /// One batch, whose requests are sent in this order and one at a time.
+    InTurns(Vec<Element>),
 }
 
 impl Work {
@@ -40,6 +42,7 @@ impl Work {
         match self {
             Self::GridExcept(_) => Batches::of(plan).count(),
             Self::PieceExcept(..) => plan.queries.len() as u64,
+            Self::InTurns(_) => 1,
             Self::List(elements) => {
                 let count = elements.len() as u64;
                 count.div_ceil(Batches::of(plan).size_for_list(count))
@@ -56,6 +59,7 @@ impl Work {
         match self {
             Self::GridExcept(done) => Self::GridExcept(among(done)),
             Self::PieceExcept(piece, done) => Self::PieceExcept(*piece, among(done)),
+            Self::InTurns(_) => self.clone(),
             Self::List(elements) => {
                 let [start, end] =
                     [batch, batch + 1].map(|batch| batch_start(plan, elements, batch));
@@ -79,7 +83,7 @@ impl Work {
                 .elements(self.grid_batch_index(plan, batch))
                 .filter(|it| !done.contains(it))
                 .collect(),
-            Self::List(elements) => elements.clone(),
+            Self::List(elements) | Self::InTurns(elements) => elements.clone(),
         }
     }
 

@@ -27,9 +27,11 @@
 
 pub use rufous_actors::{Error, Node, NodeBuilder, NodeReport, WorkerNode, messages};
 pub use rufous_analysis::{
-    Agreement, AxisEffect, ByConcept, ChangedQuery, ConceptGain, ConceptStanding, Confirmation,
-    ConnectionLatency, Gain, Labelling, LabellingStatus, Leaderboard, Percentiles, SearchSummary,
-    SettingChange, SettingLatency, SourceStanding, Standing, Timings, Verdict, WithoutJudgements,
+    Agreement, AxisEffect, Breach, ByConcept, BySegment, ChangedQuery, ConceptGain,
+    ConceptStanding, Confirmation, ConnectionLatency, Deployment, Gain, GuardrailOutcome,
+    Labelling, LabellingStatus, LatencyComparison, Leaderboard, MeasuredLatency, NearestSetting,
+    Percentiles, RequestChange, SearchSummary, SegmentStanding, SettingChange, SettingLatency,
+    SourceStanding, Standing, Timings, Verdict, WithoutJudgements,
 };
 pub use rufous_client::{BoxError, SourceCall, SourceHit};
 pub use rufous_formats::export::{ResultRow, SourceResult};

@@ -132,7 +132,7 @@ impl Audit {
         let started = self.call("POST /api/v1/jobs", json!({ "job": job }), 202);
         self.server.end_of(&started);
         let id = started["id"].as_str().unwrap();
-        for route in ["", "/best", "/timings", "/rows?query=q1"] {
+        for route in ["", "/best", "/timings", "/history", "/rows?query=q1"] {
             self.get(&format!("/api/v1/jobs/{id}{route}"));
         }
     }
@@ -208,6 +208,16 @@ fn run_each_kind_of_job(audit: &mut Audit, folder: &Folder) {
     folder.write("words.csv", "phrase,value,concept\nq1,one,number\nq2,two,number\n");
     let annotators = json!({ "annotators": { "dictionary": "words.csv", "mode": "tag" } });
     audit.run_job(&job_like(folder, "concepts", annotators));
+
+    let rows = String::from_iter(
+        (0..30).map(|query| format!("q{query},{}\n", ["head", "tail"][query % 2])),
+    );
+    folder.write("tiers.csv", format!("query,tier\n{rows}"));
+    let guarded = json!({ "queries": "tiers.csv", "require": "P@4[tier=head] > 1", "latency": { "requests": 20 } });
+    audit.run_job(&job_like(folder, "guarded", guarded));
+    let board = audit.call("GET /api/v1/jobs/guarded@0001/best?require=P@4%3E0&by=tier", "", 200);
+    assert_eq!(board["verdict"]["guardrails"][0]["condition"], "P@4>0");
+    audit.call("GET /api/v1/jobs/guarded@0001/best?require=P@4", "", 400);
 
     let mut federated = job_like(folder, "federated", json!({}));
     let params = federated.as_object_mut().unwrap().remove("params").unwrap();

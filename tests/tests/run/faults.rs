@@ -29,7 +29,7 @@ fn a_hung_element_fails_as_a_timeout() {
     assert_eq!([&summary["scored"], &summary["failed"], &summary["requests"]], [29, 1, 30]);
     let failed: Vec<_> =
         folder.export("out/shop").into_iter().filter(|row| !row["failure"].is_null()).collect();
-    let expected = json!({ "query": "q3", "queryId": "q3", "params": { "w": "2" }, "metrics": { "nDCG@10": null, "P@4": null }, "failure": "TIMEOUT" });
+    let expected = json!({ "query": "q3", "queryId": "q3", "params": { "w": "2" }, "values": { "w": 2 }, "weight": 1.0, "metrics": { "nDCG@10": null, "P@4": null }, "failure": "TIMEOUT" });
     assert_eq!(failed, [expected]);
 }
 

@@ -111,8 +111,6 @@ async fn a_mistake_is_refused_with_its_problem_and_its_fix() {
     for options in [Compare::new().alpha(f64::NAN), Compare::new().fail_if("worse")] {
         assert!(refusal(results.compare(options).await.unwrap_err()).1.is_some());
     }
-    let table_with_ids = results.export(ExportFormat::Csv, Rows::new().with_ids(), Vec::new());
-    assert!(refusal(table_with_ids.await.unwrap_err()).1.is_some());
 
     let absent = results.rescore(Rescore::new().judgements(folder.path().join("none.csv"))).await;
     assert!(matches!(absent, Err(ResultsError::Input(error)) if error.file.ends_with("none.csv")));

@@ -160,7 +160,7 @@ impl JobManagerState {
         Ok(rows)
     }
 
-    /// Returns the parts in which the current round's batches look for answers. A drift check gets
+    /// Returns the parts in which the current round's batches look for answers. A check gets
     /// none, since it needs new answers.
     pub(super) fn stored_parts(&self) -> StoredParts {
         let history = &self.run().history;

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use rufous_model::{Element, Failure, Fetched, Ranking, Request, RequestHash, Row};
 use rufous_run::JobId;
-use rufous_store::{Detail, PartRef, RoundKind, Stages, StoreError, Tally};
+use rufous_store::{Detail, PartRef, RoundKind, Stages, StoreError, Tally, Work};
 
 use super::batch_requests::{BatchRequests, failed_requests};
 use super::context::JobContext;
@@ -217,10 +217,7 @@ impl BatchActor {
                     Some(&self.job.secrets),
                 ),
             };
-            let place =
-                plan.drift_check.as_ref().and_then(|check| check.place(distinct_request.element));
-            let shift = usize::from(*kind == RoundKind::CrossCheck);
-            requests.push((request, place.map(|place| place + shift)));
+            requests.push((request, self.pinned_replica(distinct_request.element)));
             state.routed.push(index);
         }
         let waits_for_first_answer = !kind.is_preflight();
@@ -229,9 +226,21 @@ impl BatchActor {
             batch: myself.clone(),
             requests,
             waits_for_first_answer,
+            is_one_at_a_time: matches!(work, Work::InTurns(_)),
             working: working.clone(),
         }));
         Ok(())
+    }
+
+    /// Returns the replica that an element should go to, if that matters.
+    fn pinned_replica(&self, element: Element) -> Option<usize> {
+        let kind = self.assignment.kind;
+        if kind == RoundKind::Latency {
+            // The settings of one turn are compared with each other, so one replica answers them all.
+            return Some(element.query as usize);
+        }
+        let place = self.job.run.plan.drift_check.as_ref()?.place(element)?;
+        Some(place + usize::from(kind == RoundKind::CrossCheck))
     }
 
     /// Scores the requests whose answers the run already has, and takes them out of `built`.

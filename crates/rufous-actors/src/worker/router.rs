@@ -1,6 +1,7 @@
 //! The actor that sends one job's requests from one worker. It supervises the request actors and
 //! keeps them within the permits.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -59,6 +60,8 @@ pub(super) struct FetchOrder {
     /// The requests, each with the replica that it should go to, if that matters.
     pub requests: Vec<(Request, Option<usize>)>,
     pub waits_for_first_answer: bool,
+    /// Whether each request waits until the one before it has been answered.
+    pub is_one_at_a_time: bool,
     pub working: Vec<WorkingSearch>,
 }
 
@@ -92,6 +95,8 @@ struct RoutedBatch {
     history: Vec<(u32, u32)>,
     /// The empty lists that the dispatcher has yet to confirm, by the index of their requests.
     held: HashMap<usize, RouterAnswer>,
+    /// If its requests go one at a time, those that the dispatcher has yet to be given.
+    withheld: VecDeque<QueuedRequest<AttemptId>>,
 }
 
 impl RoutedBatch {
@@ -254,32 +259,41 @@ impl Actor for Router {
 
 impl Router {
     fn accept(&self, order: FetchOrder, state: &mut RouterState, now: Instant) {
-        let FetchOrder { attempt, batch: actor, requests, waits_for_first_answer, working } = order;
+        let FetchOrder {
+            attempt,
+            batch: actor,
+            requests,
+            waits_for_first_answer,
+            is_one_at_a_time,
+            working,
+        } = order;
         let plan = &self.0.run.plan;
         for search in working {
             let request = search.request(plan, &self.0.secrets);
             state.dispatcher.remember_working(&request, search.has_hits);
         }
-        let history = vec![(0, 0); requests.len()];
-        state.batches.insert(
-            attempt,
-            RoutedBatch {
-                actor,
-                pending: AnswerGroup::default(),
-                unanswered: requests.len(),
-                in_flight: 0,
-                clock_read_at: now,
-                history,
-                held: HashMap::default(),
-            },
-        );
+        let mut batch = RoutedBatch {
+            actor,
+            pending: AnswerGroup::default(),
+            unanswered: requests.len(),
+            in_flight: 0,
+            clock_read_at: now,
+            history: vec![(0, 0); requests.len()],
+            held: HashMap::default(),
+            withheld: VecDeque::new(),
+        };
         let is_patient = waits_for_first_answer && state.dispatcher.policy == OutagePolicy::Wait;
         for (index, (request, replica)) in requests.into_iter().enumerate() {
             let mut item = QueuedRequest::new(attempt, index, Arc::new(request));
             item.waits_for_first_answer = is_patient;
             item.replica = replica;
-            state.dispatcher.push(item);
+            if is_one_at_a_time {
+                batch.withheld.push_back(item)
+            } else {
+                state.dispatcher.push(item)
+            }
         }
+        state.batches.insert(attempt, batch);
     }
 
     /// Confirms a grant, passes load signals on, sends every request that may go now, passes on
@@ -298,6 +312,7 @@ impl Router {
         while let Some((origin, signal)) = state.dispatcher.take_signal() {
             (self.0.report)(FromWorker::LoadSignal { job: self.0.key, origin, signal });
         }
+        state.release_withheld();
         while let Some((connection, item)) = state.dispatcher.next(now) {
             let actor = match state.idle[connection].pop() {
                 Some(actor) => actor,
@@ -373,6 +388,20 @@ impl RouterState {
         self.dispatcher.succeed(connection, &item, has_hits);
         if let Some(index) = item.index {
             batch.answer(index, answer);
+        }
+    }
+
+    /// Gives the dispatcher the next request of each batch that goes one at a time and is idle. It
+    /// does not wait for an answer to be settled, since that may take the next request's.
+    fn release_withheld(&mut self) {
+        for (attempt, batch) in &mut self.batches {
+            if !batch.withheld.is_empty()
+                && batch.in_flight == 0
+                && !self.dispatcher.has_queued(*attempt)
+                && let Some(item) = batch.withheld.pop_front()
+            {
+                self.dispatcher.push(item);
+            }
         }
     }
 

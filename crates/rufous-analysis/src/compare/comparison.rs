@@ -71,6 +71,8 @@ pub struct ComparedSetting {
     pub run: String,
     /// Each axis's value, as text.
     pub params: Map<String, Value>,
+    /// Each axis's value, with its type.
+    pub values: Map<String, Value>,
     /// Whether it is its job's baseline.
     pub is_baseline: bool,
     /// Whether it was chosen for its score on the run's queries, which flatters it. Within one run,
@@ -213,9 +215,11 @@ pub struct QueryComparison {
 pub struct GateOutcome {
     /// The metric's name.
     pub metric: String,
-    /// The condition that fails the gate, such as `drop > 2%`.
+    /// The condition that fails the gate, such as `drop > 2%`, or else the one that is required.
     pub condition: String,
-    /// Whether the condition is known not to hold. A gate that cannot be decided does not pass.
+    /// Whether the condition is a guardrail, which must hold.
+    pub required: bool,
+    /// Whether the gate is known to pass. One that cannot be decided does not.
     pub passed: bool,
     /// The figures that decided it, or why it is undecided. The wording is for people, and may change.
     pub reason: String,

@@ -87,7 +87,13 @@ impl Gate {
         let decision = measured(comparison, metric).and_then(|result| self.decide(result));
         let (passed, reason) =
             decision.unwrap_or_else(|why| (false, format!("undecided, as {why}")));
-        GateOutcome { metric: metric.to_owned(), condition: self.limit.to_string(), passed, reason }
+        GateOutcome {
+            metric: metric.to_owned(),
+            condition: self.limit.to_string(),
+            required: false,
+            passed,
+            reason,
+        }
     }
 
     /// Returns whether the gate passes, with the figures, or else why it cannot be decided.
@@ -109,15 +115,20 @@ impl Gate {
 
 /// Returns a metric's result if a gate can rest on it, or else why none can.
 fn measured<'a>(comparison: &'a Comparison, metric: &str) -> Result<&'a MetricComparison, String> {
+    check_complete(comparison)?;
+    let result = comparison.metrics.iter().find(|result| result.name == metric);
+    result.ok_or_else(|| "no query counts for this metric".to_owned())
+}
+
+/// Says why no gate can rest on a comparison, if that is so.
+pub(super) fn check_complete(comparison: &Comparison) -> Result<(), String> {
     let stale_rows = comparison.stale_rows();
     if stale_rows > 0 {
         let verb = if stale_rows == 1 { "is" } else { "are" };
         return Err(format!("{stale_rows} of the compared rows {verb} stale"));
     }
-    let result = comparison.metrics.iter().find(|result| result.name == metric);
-    let result = result.ok_or("no query counts for this metric")?;
     match comparison.left_out.untried {
-        0 => Ok(result),
+        0 => Ok(()),
         untried => Err(format!("{untried} of the queries were not tried on both sides")),
     }
 }

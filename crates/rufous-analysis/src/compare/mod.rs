@@ -8,6 +8,7 @@ mod matching;
 mod movers;
 mod options;
 mod overlap;
+mod requirement;
 mod run_scores;
 mod run_verdict;
 mod setting;
@@ -28,6 +29,7 @@ use self::matching::shared_metrics;
 pub use self::matching::shared_queries;
 pub use self::movers::served;
 pub use self::options::{CompareOptions, Rescoring, Side};
+pub use self::requirement::requirement;
 use self::run_scores::RunScores;
 use self::run_verdict::RunVerdict;
 pub use self::setting::find_setting;
@@ -95,6 +97,8 @@ async fn read_comparison(
         warnings: Vec::new(),
         gates: Vec::new(),
     };
+    comparison.gates =
+        requirement::check_all(options.required, &comparison, sides, &queries).await?;
     comparison.warnings =
         warnings::list(&comparison, sides, &queries, judgements, options.rescoring.is_some())
             .await?;
@@ -108,6 +112,7 @@ fn describe(sides: [Side; 2], index: usize, queries: &[MatchedQuery]) -> Compare
     ComparedSetting {
         run: run.location(),
         params: run.plan.grid.param_map(setting),
+        values: run.plan.grid.value_map(setting),
         is_baseline: run.plan.grid.baseline() == Some(setting),
         picked_as_best,
         failed: responses().filter(|response| response.failure.is_some()).count(),

@@ -1,6 +1,6 @@
 //! What is to be compared, and how.
 
-use rufous_model::Row;
+use rufous_model::{Guardrail, Row};
 use rufous_store::Run;
 
 /// Scores a row anew from its ranking.
@@ -31,6 +31,8 @@ pub struct CompareOptions<'a> {
     pub seed: u64,
     /// One query to show, by its index in the first side's plan.
     pub query: Option<u32>,
+    /// What the side after must meet.
+    pub required: &'a [Guardrail],
     /// Gives each of two runs' rows their scores under the second's judgements, in place of the stored ones.
     pub rescoring: Option<[Rescoring<'a>; 2]>,
 }

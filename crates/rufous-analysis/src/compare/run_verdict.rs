@@ -4,7 +4,7 @@ use rufous_store::ResultsError;
 
 use super::options::Side;
 use crate::evaluate::overview;
-use crate::leaders::leaders;
+use crate::leaders::shortlist;
 use crate::verdict::Verdict;
 
 const TIES_LISTED: usize = 10;
@@ -34,7 +34,7 @@ impl RunVerdict {
         if before.setting == after.setting {
             return Ok(Self::default());
         }
-        Ok(Self { best: leaders(run, target, 1).await?.pop(), verdict: None })
+        Ok(Self { best: shortlist(run, target).await?.best(), verdict: None })
     }
 
     /// Marks a side as picked if it is the winner, however it was named. A baseline is never picked.

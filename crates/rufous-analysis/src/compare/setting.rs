@@ -4,7 +4,7 @@ use rufous_model::{Axis, Diagnostic, Grid, suggest};
 use rufous_store::{ResultsError, Run};
 use serde_json::Value;
 
-use crate::leaders::leaders;
+use crate::leaders::shortlist;
 
 const NAME_ONE: &str = "name one, as NAME=VALUE for each axis";
 
@@ -24,7 +24,13 @@ pub async fn find_setting(
                 .fix(format!("label some of its hits (`rufous unjudged`), or {NAME_ONE}")))
         }
         [] | ["best"] => {
-            leaders(run, target, 1).await?.pop().ok_or_else(|| refusal("no setting is best"))
+            let shortlist = shortlist(run, target).await?;
+            let problem = if shortlist.ranking().is_empty() {
+                "no setting is best"
+            } else {
+                "no setting is best, since none meets the guardrails"
+            };
+            shortlist.best().ok_or_else(|| refusal(problem))
         }
         ["baseline"] => grid.baseline().ok_or_else(|| refusal("the job has no baseline")),
         _ => find_by_values(grid, words),

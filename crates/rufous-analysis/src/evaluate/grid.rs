@@ -3,8 +3,9 @@
 use rufous_store::{Detail, ResultsError, Run};
 
 use super::first_pass::FirstPass;
-use crate::concepts::ConceptSettings;
+use crate::latency::LatencyTurns;
 use crate::overview::{Overview, query_changes};
+use crate::segments::ShownSettings;
 use crate::table::ScoreTable;
 use crate::verdict::GridFolds;
 
@@ -15,27 +16,29 @@ pub(super) async fn evaluate(
     top: usize,
 ) -> Result<Overview, ResultsError> {
     let plan = &run.plan;
-    let mut first_pass = FirstPass::new(plan, ScoreTable::of_means(plan, target));
+    let mut first_pass =
+        FirstPass::new(plan, target, ScoreTable::of_means, LatencyTurns::read(run).await?);
     let mut folds = GridFolds::new(plan);
     let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
-        folds.add(&first_pass.add(&rows));
+        folds.add(&first_pass.add(&rows, folds.next_fold()));
     }
 
-    let ranking = first_pass.table().ranking();
-    let is_complete = ranking.len() as u64 == plan.grid.setting_count();
+    let shortlist = first_pass.shortlist();
+    let is_complete = shortlist.ranking().len() as u64 == plan.grid.setting_count();
     let means = if is_complete { first_pass.table().means().collect() } else { Vec::new() };
-    let concept_settings = ConceptSettings::choose(first_pass.table(), &ranking);
-    let (mut overview, _) = first_pass.finish(&ranking, top, means);
-    let mut tests = folds.into_tests(&ranking);
-    if tests.is_none() && concept_settings.is_none() {
+    let shown = ShownSettings::choose(first_pass.table(), &shortlist);
+    let mut tests = folds.into_tests(&shortlist, first_pass.guardrails());
+    let (mut overview, _) = first_pass.finish(&shortlist, top, means);
+    if tests.is_none() && shown.is_none() {
         return Ok(overview);
     }
 
-    let best = ranking[0];
-    let mut settings = vec![best];
-    settings.extend(plan.grid.baseline());
-    settings.extend(concept_settings.into_iter().flat_map(ConceptSettings::needed));
+    let settings = shortlist
+        .best()
+        .into_iter()
+        .chain(plan.grid.baseline())
+        .chain(shown.iter().flat_map(ShownSettings::needed));
     let mut table = ScoreTable::of_settings(plan, target, settings);
     let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
@@ -45,10 +48,14 @@ pub(super) async fn evaluate(
         }
     }
 
-    overview.board.by_concept = concept_settings.map(|settings| settings.by_concept(&table));
+    if let Some(shown) = shown {
+        shown.break_down(&table, &mut overview);
+    }
     if let Some(tests) = tests {
-        overview.board.verdict = Some(tests.verdict(&plan.grid, top));
-        overview.changes = query_changes(&table, best);
+        overview.board.verdict =
+            Some(tests.verdict(&plan.grid, &shortlist, table.direction(), top));
+        overview.changes =
+            shortlist.best().map(|best| query_changes(&table, best)).unwrap_or_default();
     }
     Ok(overview)
 }

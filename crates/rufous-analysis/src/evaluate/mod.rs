@@ -7,6 +7,7 @@ mod search;
 use rufous_model::curl_command;
 use rufous_store::{ResultsError, Run, Tally};
 
+use crate::deployment::Deployment;
 use crate::leaderboard::Leaderboard;
 use crate::overview::Overview;
 use crate::pass::Pass;
@@ -44,6 +45,7 @@ async fn evaluate(
         let query = example.query as usize;
         let plan = run.plan_with_values_of(query..query + 1).await?;
         overview.board.request = Some(curl_command(&plan, example));
+        overview.board.deployment = Some(Deployment::of(&plan, example));
     }
     if !run.plan.has_judgements() && run.plan.metrics[target].formula.needs_judgements() {
         overview.board.without_judgements = Some(without_judgements(run, top).await?);
@@ -52,10 +54,12 @@ async fn evaluate(
         is_cut_short,
         stale_rows: overview.board.stale,
         failure_warnings: overview.failures.warnings(&run.plan),
+        segment_warnings: std::mem::take(&mut overview.segment_warnings),
         best: overview.best,
         target,
     };
-    let of_scores = overview.board.verdict.take().unwrap_or_default();
+    let mut of_scores = overview.board.verdict.take().unwrap_or_default();
+    of_scores.guardrails = std::mem::take(&mut overview.guardrails);
     overview.board.verdict = Some(qualify(of_scores, run, circumstances).await?);
     overview.has_comparable_latencies = has_comparable_latencies(run);
     Ok(overview)

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rufous_model::{Search, Strategy};
+use rufous_model::{Grid, Search, Strategy};
 use rufous_store::{Detail, ResultsError, Run};
 
 use super::first_pass::FirstPass;
-use crate::concepts::ConceptSettings;
+use crate::guardrails::GuardrailOutcome;
+use crate::latency::LatencyTurns;
 use crate::leaderboard::SearchSummary;
 use crate::overview::{Estimates, Overview, query_changes};
 use crate::search::SearchModel;
+use crate::segments::ShownSettings;
 use crate::table::ScoreTable;
 use crate::verdict::search_verdict;
 
@@ -22,25 +24,60 @@ pub(super) async fn evaluate(
     top: usize,
 ) -> Result<Overview, ResultsError> {
     let plan = &run.plan;
-    let mut first_pass = FirstPass::new(plan, ScoreTable::of_all_scores(plan, target));
+    let mut first_pass =
+        FirstPass::new(plan, target, ScoreTable::of_all_scores, LatencyTurns::read(run).await?);
     let mut scan = run.scan(Detail::Scores);
     while let Some(rows) = scan.next().await? {
-        first_pass.add(&rows);
+        first_pass.add(&rows, 0);
     }
 
-    let ranking = first_pass.table().ranking();
-    let means = training_means(first_pass.table(), &ranking);
-    let (mut overview, table) = first_pass.finish(&ranking, top, means);
-    overview.board.search = Some(summarise(&table, search, overview.best));
-    let Some(best) = overview.best else { return Ok(overview) };
+    let shortlist = first_pass.shortlist();
+    let means = training_means(first_pass.table(), shortlist.ranking());
+    let (mut overview, tables) = first_pass.finish(&shortlist, top, means);
+    let table = tables.target();
+    overview.board.search = Some(summarise(table, search, overview.best));
+    if shortlist.ranking().is_empty() {
+        return Ok(overview);
+    }
 
-    let model = Arc::new(SearchModel::new(&table, search, table.training().queries()));
-    overview.board.verdict = Some(search_verdict(&table, &ranking, &model, top).await);
-    overview.board.by_concept =
-        ConceptSettings::choose(&table, &ranking).map(|settings| settings.by_concept(&table));
-    overview.changes = query_changes(&table, best);
+    let model = Arc::new(SearchModel::new(&tables, search, table.training().queries()));
+    overview.board.verdict = Some(search_verdict(table, &shortlist, &model, top).await);
+    if let Some(shown) = ShownSettings::choose(table, &shortlist) {
+        shown.break_down(table, &mut overview);
+    }
+    if let Some(best) = shortlist.best() {
+        overview.changes = query_changes(table, best);
+        add_estimated_costs(&mut overview.guardrails, &model, &plan.grid, best).await;
+    }
     overview.estimates = Some(Estimates { model, direction: table.direction() });
     Ok(overview)
+}
+
+/// A search steers clear of what its guardrails rule out, so the settings that it has completed
+/// understate their costs. Its model's estimates take their place where they are higher. Where
+/// it has seen no cost, there may still be one.
+async fn add_estimated_costs(
+    outcomes: &mut [GuardrailOutcome],
+    model: &Arc<SearchModel>,
+    grid: &Grid,
+    best: u64,
+) {
+    if outcomes.is_empty() {
+        return;
+    }
+    for outcome in outcomes.iter_mut().filter(|outcome| outcome.best_without.is_none()) {
+        outcome.cost = None;
+    }
+    for (guardrail, setting, cost) in
+        model.in_background(move |model| model.estimated_costs(best)).await
+    {
+        let outcome = &mut outcomes[guardrail];
+        if cost > outcome.cost.unwrap_or(0.0) {
+            outcome.cost = Some(cost);
+            outcome.cost_is_estimated = true;
+            outcome.best_without = Some(grid.param_map(setting));
+        }
+    }
 }
 
 /// Returns the ranked settings with their means, in the order of the grid.

@@ -3,11 +3,12 @@
 use rufous_judging::draw::{Contest, Frame, LEAST_SIZE, confidence};
 use rufous_judging::{Doubt, GradeModel, Pair, Scores};
 use rufous_metrics::Unjudged;
-use rufous_model::{Diagnostic, LabelKind};
+use rufous_model::{Diagnostic, LabelKind, Plan};
 use rufous_store::Draw;
 
 use super::draws::PlacedDraw;
 use super::study::{Evidence, Study};
+use crate::guardrails::Shortlist;
 use crate::table::{QueryScores, ScoreTable};
 use crate::verdict::{Confirmation, Labelling, LabellingStatus, cross_validated_gain};
 
@@ -58,7 +59,8 @@ impl Study {
         let by_query = Vec::from_iter(self.query_scores(plain.as_ref().unwrap_or(&scores), target));
         let mut table = ScoreTable::of_means(plan, target);
         by_query.iter().for_each(|query| table.add(query));
-        let settings = contenders(&table)?;
+        let shortlist = Shortlist::new(&table, &self.guardrails(grades, &model, plain.is_none())?);
+        let settings = contenders(plan, shortlist.contenders(), shortlist.ranking())?;
         let doubt = Doubt::new(&scores, &model, settings.clone());
 
         let (leader, baseline) =
@@ -72,8 +74,13 @@ impl Study {
         });
         let beaten = baseline.filter(|baseline| *baseline != leader);
         let lead = beaten.and_then(|it| Some(table.mean(leader)? - table.mean(it)?));
-        let optimism =
-            lead.zip(beaten).map_or(0.0, |(lead, it)| optimism(lead, &by_query, &settings, it));
+        let mut optimism =
+            beaten.map_or(0.0, |it| optimism_among(&table, &by_query, &settings, it));
+        if let Some(baseline) = beaten.filter(|_| !shortlist.excluded().is_empty()) {
+            // All queries decided which settings meet the guardrails, which hides some of the picking.
+            let unguarded = contenders(plan, &table.ranking(), shortlist.ranking())?;
+            optimism = optimism.max(optimism_among(&table, &by_query, &unguarded, baseline));
+        }
         // Until people have been asked, a model's word is all that is known of the gain's size.
         let is_unchecked = evidence.has_machine_grades() && evidence.draws.is_empty();
         let claimed = lead.filter(|_| is_unchecked);
@@ -175,15 +182,11 @@ impl Study {
     }
 }
 
-/// Lists the leading settings, and the baseline if it is ranked.
-fn contenders(table: &ScoreTable) -> Result<Vec<u64>, Diagnostic> {
-    let mut settings = table.ranking();
-    let baseline = table.plan().grid.baseline();
-    let mut place = 0;
-    settings.retain(|setting| {
-        place += 1;
-        place <= MOST_CONTENDERS || Some(*setting) == baseline
-    });
+/// Lists the first of the `leaders`, and the baseline if it is among the `ranked` settings.
+fn contenders(plan: &Plan, leaders: &[u64], ranked: &[u64]) -> Result<Vec<u64>, Diagnostic> {
+    let mut settings = Vec::from_iter(leaders.iter().copied().take(MOST_CONTENDERS));
+    settings
+        .extend(plan.grid.baseline().filter(|it| ranked.contains(it) && !settings.contains(it)));
     if settings.is_empty() {
         return Err(Diagnostic::new("no setting was tried on every query, so none can be judged")
             .fix("complete the run with `rufous run --resume`")
@@ -192,8 +195,17 @@ fn contenders(table: &ScoreTable) -> Result<Vec<u64>, Diagnostic> {
     Ok(settings)
 }
 
-/// Returns by how much the leader's gain exceeds that of leaders which other queries have picked.
-fn optimism(lead: f64, by_query: &[QueryScores], settings: &[u64], baseline: u64) -> f64 {
+/// Returns by how much the gain of the first of `settings` exceeds that of leaders which other queries have picked.
+fn optimism_among(
+    table: &ScoreTable,
+    by_query: &[QueryScores],
+    settings: &[u64],
+    baseline: u64,
+) -> f64 {
+    let Some((leader, before)) = table.mean(settings[0]).zip(table.mean(baseline)) else {
+        return 0.0;
+    };
+    let lead = leader - before;
     let row = |query: &QueryScores| {
         let score = |setting: &u64| query.get(*setting).map_or(0.0, |score| score.value);
         (query.weight, Vec::from_iter(settings.iter().map(score)))

@@ -15,9 +15,11 @@ use rufous_model::{
 use rufous_store::{Detail, Draw, ResultsError, Run};
 use serde_json::json;
 
+use crate::guardrails::GuardrailTable;
 use crate::judgements::{file_judgements, stored_judgements};
+use crate::latency::LatencyTurns;
 use crate::pass::{Pass, in_background};
-use crate::table::{QueryScores, RunKind, ScoreTable, SettingScore};
+use crate::table::{MetricTables, QueryScores, RunKind, ScoreTable, SettingScore};
 use crate::verdict::Agreement;
 
 /// A run's pooled rankings, with its judgement file.
@@ -34,6 +36,9 @@ pub struct Study {
     links: Vec<Option<usize>>,
     /// The elements whose request failed, in order.
     failed: Vec<Element>,
+    /// The stored scores of the metrics that guardrails name, and that take no estimates.
+    stored: Vec<ScoreTable>,
+    latency: Arc<LatencyTurns>,
 }
 
 /// What a set says about a study's run, at one version.
@@ -85,26 +90,60 @@ impl Study {
     }
 
     /// Scores all that a run has sent so far by the labels that it has, and by estimates for the
-    /// rest if it takes any. A search steers by this table.
-    pub fn estimated_table(run: &Run) -> Pass<'_, ScoreTable> {
+    /// rest if it takes any. A search steers by these tables.
+    pub fn estimated_tables(run: &Run) -> Pass<'_, MetricTables> {
         Box::pin(async move {
             let study = Self::over(run, stored_judgements(run).await?).await?;
             let estimate = move || {
                 let grades = study.grades(None, Opinion::Anyones);
                 let model = GradeModel::fit(&study.pool, &grades);
-                let metric = study.metric(0, &model)?;
-                let scores = Scores::new(
-                    &study.pool,
-                    &metric,
-                    &grades,
-                    study.plan.estimates().then_some(&model),
-                );
-                let mut table = ScoreTable::of_all_scores(&study.plan, 0);
-                study.query_scores(&scores, 0).for_each(|query| table.add(&query));
-                Ok(table)
+                let mut metrics = study.plan.guarded_metrics();
+                metrics.insert(0);
+                let mut tables = Vec::new();
+                for metric in metrics {
+                    let mut table = ScoreTable::of_all_scores(&study.plan, metric);
+                    study.each_query(metric, &grades, &model, study.plan.estimates(), |query| {
+                        table.add(query)
+                    })?;
+                    tables.push(table);
+                }
+                Ok(MetricTables::new(0, tables))
             };
             in_background(estimate).await
         })
+    }
+
+    /// Holds the scores under these grades against the run's guardrails.
+    pub(super) fn guardrails(
+        &self,
+        grades: &Grades,
+        model: &GradeModel,
+        estimates: bool,
+    ) -> Result<GuardrailTable, Diagnostic> {
+        let mut table = GuardrailTable::new(&self.plan, self.latency.clone());
+        for metric in self.plan.guarded_metrics() {
+            self.each_query(metric, grades, model, estimates, |query| table.add(metric, query, 0))?;
+        }
+        Ok(table)
+    }
+
+    /// Visits each query's scores under a metric. With `estimates`, the model's stand in for missing grades.
+    fn each_query(
+        &self,
+        metric: usize,
+        grades: &Grades,
+        model: &GradeModel,
+        estimates: bool,
+        mut visit: impl FnMut(&QueryScores),
+    ) -> Result<(), Diagnostic> {
+        if let Some(stored) = self.stored.iter().find(|table| table.metric() == metric) {
+            stored.queries().for_each(visit);
+            return Ok(());
+        }
+        let expected = self.metric(metric, model)?;
+        let scores = Scores::new(&self.pool, &expected, grades, estimates.then_some(model));
+        self.query_scores(&scores, metric).for_each(|query| visit(&query));
+        Ok(())
     }
 
     async fn over(run: &Run, file: Arc<Judgements>) -> Result<Arc<Self>, ResultsError> {
@@ -119,10 +158,18 @@ impl Study {
             plan.queries.iter_mut().for_each(|query| query.judged_as = Some(query.id.clone()));
         }
         let mut queries = Vec::from_iter(plan.queries.iter().map(|_| PooledQuery::default()));
+        let plain =
+            plan.guarded_metrics().into_iter().filter(|metric| plan.estimable(*metric).is_none());
+        let mut stored =
+            Vec::from_iter(plain.map(|metric| ScoreTable::of_all_scores(&run.plan, metric)));
+        let latency = LatencyTurns::read(run).await?;
         let (mut failed, mut scan) = (Vec::new(), run.scan(Detail::Rankings));
         while let Some(rows) = scan.next().await? {
             failed.extend(rows.iter().filter(|row| row.failure.is_some()).map(|row| row.element));
             queries[rows[0].element.query as usize] = pooled_query(&plan, &rows);
+            for table in &mut stored {
+                table.add_rows(&rows);
+            }
         }
         let build = move || {
             let keys = plan.query_keys();
@@ -133,7 +180,18 @@ impl Study {
             let question = json!([plan.name, plan.grid, plan.metrics[0].formula, keys]).to_string();
             let (question, pool) =
                 (content_hash(question.as_bytes()), Arc::new(Pool::new(queries)));
-            Self { plan: Arc::new(plan), pool, keys, queries_by_key, question, file, links, failed }
+            Self {
+                plan: Arc::new(plan),
+                pool,
+                keys,
+                queries_by_key,
+                question,
+                file,
+                links,
+                failed,
+                stored,
+                latency,
+            }
         };
         Ok(Arc::new(in_background(build).await))
     }

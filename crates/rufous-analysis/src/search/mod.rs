@@ -1,5 +1,6 @@
 //! Connects a run that tries part of its grid with the strategy that chooses that part.
 
+mod constraints;
 mod model;
 mod observed;
 

@@ -1,12 +1,15 @@
 //! A search's strategy, with the scores that it may see.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rufous_model::{Element, Search, SearchBudget, Strategy};
-use rufous_search::{Axis, Observation, Pair};
+use rufous_search::{Axis, Constraints, Observation, Pair};
+
+use super::constraints::constraints;
 
 use crate::pass::in_background;
-use crate::table::ScoreTable;
+use crate::table::MetricTables;
 
 /// A strategy with the training queries' scores on the grid, oriented so that higher is better.
 pub struct SearchModel {
@@ -14,11 +17,15 @@ pub struct SearchModel {
     /// The strategy knows a query by its position here.
     queries: Vec<u32>,
     observations: Vec<Observation>,
+    constraints: Constraints,
+    /// The index of each constraint's guardrail.
+    guardrails: Vec<usize>,
 }
 
 impl SearchModel {
-    /// Takes the scores of these training `queries` from a table that keeps all scores.
-    pub fn new(table: &ScoreTable, search: &Search, queries: &[u32]) -> Self {
+    /// Takes the scores of these training `queries` from tables that keep all scores.
+    pub fn new(tables: &MetricTables, search: &Search, queries: &[u32]) -> Self {
+        let table = tables.target();
         let plan = table.plan();
         let points = plan.grid.points();
         let mut observations = Vec::new();
@@ -42,13 +49,18 @@ impl SearchModel {
             budget: SearchBudget::of(plan, search).training,
             seed: search.seed,
         };
-        Self { strategy, queries: queries.to_vec(), observations }
+        let (guardrails, constraints) = constraints(tables, queries);
+        Self { strategy, queries: queries.to_vec(), observations, constraints, guardrails }
     }
 
     /// Chooses the elements to try next, or none once the search is over.
     pub async fn next_elements(self) -> Vec<Element> {
         let model = Arc::new(self);
-        let pairs = model.in_background(|model| model.strategy.next(&model.observations)).await;
+        let pairs = model
+            .in_background(|model| {
+                model.strategy.next_within(&model.observations, &model.constraints)
+            })
+            .await;
         let element = |pair: Pair| Element {
             query: model.queries[pair.query as usize],
             setting: pair.setting,
@@ -59,6 +71,28 @@ impl SearchModel {
     /// Estimates the oriented mean of each of `settings`. It may take seconds.
     pub(crate) fn estimate(&self, settings: &[u64]) -> Vec<f64> {
         self.strategy.estimate(&self.observations, settings)
+    }
+
+    /// Estimates what guardrails cost, from the settings that were tried on some query. Each item is
+    /// a guardrail's index, the best setting that only it rules out, and that one's lead over `best`.
+    pub(crate) fn estimated_costs(&self, best: u64) -> Vec<(usize, u64, f64)> {
+        let tried = BTreeSet::from_iter(self.observations.iter().map(|seen| seen.pair.setting));
+        let settings = Vec::from_iter(tried);
+        let Ok(place_of_best) = settings.binary_search(&best) else { return Vec::new() };
+        let means = self.estimate(&settings);
+        let conditions = self.constraints.conditions.iter();
+        let meeting =
+            Vec::from_iter(conditions.map(|it| self.strategy.estimate_meeting(it, &settings)));
+        let cost = |(own, guardrail): (usize, &usize)| {
+            let breaks_only_this = |at: &usize| {
+                meeting.iter().enumerate().all(|(other, meets)| meets[*at] == (other != own))
+            };
+            let leader = (0..settings.len())
+                .filter(breaks_only_this)
+                .max_by(|a, b| means[*a].total_cmp(&means[*b]))?;
+            Some((*guardrail, settings[leader], means[leader] - means[place_of_best]))
+        };
+        self.guardrails.iter().enumerate().filter_map(cost).collect()
     }
 
     pub(crate) fn seed(&self) -> u64 {

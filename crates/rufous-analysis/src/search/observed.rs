@@ -5,33 +5,50 @@ use std::sync::Arc;
 
 use rufous_model::{Plan, Row};
 
-use crate::table::{QueryScores, ScoreTable, SettingScore};
+use crate::table::{MetricTables, QueryScores, ScoreTable, SettingScore};
 
 /// A search optimises the job's first metric.
-const METRIC: usize = 0;
+const TARGET: usize = 0;
 
-/// Collects the first metric's scores from parts as they are committed, in any order of queries.
+/// Collects the scores of the first metric and of those that guardrails name, from parts as they are
+/// committed, in any order of queries.
 #[derive(Default)]
 pub struct ObservedScores {
-    by_query: BTreeMap<u32, BTreeMap<u64, SettingScore>>,
+    /// By metric and query, and then by setting.
+    scores: BTreeMap<(usize, u32), BTreeMap<u64, SettingScore>>,
+}
+
+fn observed_metrics(plan: &Plan) -> impl Iterator<Item = usize> {
+    [TARGET]
+        .into_iter()
+        .chain(plan.guarded_metrics().into_iter().filter(|metric| *metric != TARGET))
 }
 
 impl ObservedScores {
     /// Adds rows. A later row replaces an element's earlier one.
-    pub fn add(&mut self, rows: &[Row]) {
-        for row in rows {
-            let by_setting = self.by_query.entry(row.element.query).or_default();
-            by_setting.insert(row.element.setting, SettingScore::of_row(row, METRIC));
+    pub fn add(&mut self, plan: &Plan, rows: &[Row]) {
+        for metric in observed_metrics(plan) {
+            for row in rows {
+                let by_setting = self.scores.entry((metric, row.element.query)).or_default();
+                by_setting.insert(row.element.setting, SettingScore::of_row(row, metric));
+            }
         }
     }
 
-    /// Builds the table of all scores that a scan of the same rows would give.
-    pub fn table(&self, plan: &Arc<Plan>) -> ScoreTable {
-        let mut table = ScoreTable::of_all_scores(plan, METRIC);
-        for (query, by_setting) in &self.by_query {
-            let scores = by_setting.values().copied().collect();
-            table.add(&QueryScores::new(plan, METRIC, *query, scores));
-        }
-        table
+    /// Builds the tables of all scores that a scan of the same rows would give.
+    pub fn tables(&self, plan: &Arc<Plan>) -> MetricTables {
+        let table = |metric: usize| {
+            let mut table = ScoreTable::of_all_scores(plan, metric);
+            for ((_, query), by_setting) in self.scores.range((metric, 0)..=(metric, u32::MAX)) {
+                table.add(&QueryScores::new(
+                    plan,
+                    metric,
+                    *query,
+                    by_setting.values().copied().collect(),
+                ));
+            }
+            table
+        };
+        MetricTables::new(TARGET, observed_metrics(plan).map(table))
     }
 }

@@ -2,6 +2,7 @@
 
 mod direction;
 mod mean;
+mod metric_tables;
 mod paired;
 mod per_setting;
 mod query_scores;
@@ -14,6 +15,7 @@ mod tests;
 
 pub use self::direction::Direction;
 pub use self::mean::WeightedMean;
+pub use self::metric_tables::MetricTables;
 pub use self::paired::{PairedScore, PairedScores, TIE};
 pub(crate) use self::per_setting::PerSetting;
 pub use self::query_scores::{QueryScores, SettingScore};

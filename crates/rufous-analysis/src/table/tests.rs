@@ -200,10 +200,10 @@ fn segments_come_from_a_column_or_from_concepts() {
 fn a_searchs_later_row_replaces_the_earlier_one() {
     let plan = Arc::new(Plan { search: search(vec![0, 1], vec![]), ..plan(&[1.0, 1.0], 2) });
     let mut observed = ObservedScores::default();
-    observed.add(&[row(1, 0, FAILED), row(0, 0, 0.5)]);
-    assert_eq!(observed.table(&plan).mean(0), Some(0.25));
-    observed.add(&[row(1, 0, 1.0)]);
-    assert_eq!(observed.table(&plan).mean(0), Some(0.75));
+    observed.add(&plan, &[row(1, 0, FAILED), row(0, 0, 0.5)]);
+    assert_eq!(observed.tables(&plan).target().mean(0), Some(0.25));
+    observed.add(&plan, &[row(1, 0, 1.0)]);
+    assert_eq!(observed.tables(&plan).target().mean(0), Some(0.75));
 }
 
 /// Draws a small run with weights, unjudged queries, failures, missing scores and untried elements.

@@ -129,7 +129,7 @@ fn varying_axes(grid: &Grid) -> impl Iterator<Item = usize> {
 }
 
 /// Returns the highest value less the lowest.
-fn span(values: impl IntoIterator<Item = f64>) -> f64 {
+pub(super) fn span(values: impl IntoIterator<Item = f64>) -> f64 {
     let (mut lowest, mut highest) = (f64::MAX, f64::MIN);
     for value in values {
         lowest = lowest.min(value);

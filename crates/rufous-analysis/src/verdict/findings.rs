@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::agreement::Agreement;
 use super::labelling::{Confirmation, Labelling};
+use crate::guardrails::GuardrailOutcome;
 
 /// The confidence of a leaderboard's intervals.
 pub(crate) const CONFIDENCE: f64 = 0.95;
@@ -15,7 +16,8 @@ pub(crate) const CONFIDENCE: f64 = 0.95;
 #[non_exhaustive]
 pub struct Verdict {
     /// Whether to use the best setting in place of the baseline: the gain's whole interval lies
-    /// above 0. Never for an optimistic gain, nor for a run that was cut short.
+    /// above 0. Never for an optimistic gain, for a run that was cut short, or for a setting that is
+    /// not shown to meet the guardrails.
     pub beats_baseline: bool,
     /// Whether the run has not come to its end, so that it has no answer yet.
     #[serde(default)]
@@ -26,6 +28,13 @@ pub struct Verdict {
     pub ties: u64,
     /// The leading ones among those.
     pub tied: Vec<Map<String, Value>>,
+    /// Of all tied settings that gain over the baseline, the one that differs least from it. Absent
+    /// if the best is nearer still.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<NearestSetting>,
+    /// The outcome of each of the job's guardrails.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guardrails: Vec<GuardrailOutcome>,
     /// Each axis's effect, the largest first.
     pub axes: Vec<AxisEffect>,
     /// Whose opinion the verdict estimates: `people`, `model` or `clicks`. Absent if the run has
@@ -81,4 +90,17 @@ pub struct AxisEffect {
     /// Whether a search's model gives these figures, since most of the grid was not measured.
     #[serde(default)]
     pub estimated: bool,
+}
+
+/// A setting that cannot be told apart from the best, and is a smaller change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct NearestSetting {
+    /// Each axis's value, as text.
+    pub params: Map<String, Value>,
+    /// The mean of the metric that ranks.
+    pub value: f64,
+    /// On how many axes it differs from the baseline.
+    pub changed_axes: u64,
 }

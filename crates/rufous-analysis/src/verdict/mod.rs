@@ -22,7 +22,7 @@ pub use self::agreement::{Agreement, machine_warnings};
 pub(crate) use self::cross_validation::cross_validated_gain;
 pub(crate) use self::failures::FailureCounts;
 pub(crate) use self::findings::CONFIDENCE;
-pub use self::findings::{AxisEffect, Gain, Verdict};
+pub use self::findings::{AxisEffect, Gain, NearestSetting, Verdict};
 pub use self::labelling::{CONFIRMED, Confirmation, Labelling, LabellingStatus};
 pub(crate) use self::of_grid::GridFolds;
 pub(crate) use self::of_search::search_verdict;

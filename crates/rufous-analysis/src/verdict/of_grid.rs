@@ -4,10 +4,11 @@ use rufous_metrics::statistics::PairedSums;
 use rufous_model::{Grid, Plan};
 
 use super::axes::{edge_warnings, measured_effects};
-use super::cross_validation::{FoldGains, FoldSums};
+use super::cross_validation::{Eligibility, FoldGains, FoldSums};
 use super::findings::Verdict;
-use super::ties::tied_with_best;
-use crate::table::{QueryScores, WeightedMean};
+use super::ties::{nearest_to_baseline, tied_with_best};
+use crate::guardrails::{Among, GuardrailTable, Shortlist};
+use crate::table::{Direction, QueryScores, WeightedMean};
 
 /// The first pass, which fills the folds of the cross-validation.
 pub(crate) struct GridFolds<'a> {
@@ -23,6 +24,11 @@ impl<'a> GridFolds<'a> {
         Self { plan, heaviest_weight, sums: FoldSums::default() }
     }
 
+    /// Returns the fold that the next query falls into.
+    pub fn next_fold(&self) -> usize {
+        self.sums.next_fold()
+    }
+
     pub fn add(&mut self, query: &QueryScores) {
         if query.counts() && query.scores().len() as u64 == self.plan.grid.setting_count() {
             self.sums.add(query.weight / self.heaviest_weight, &query.oriented_values());
@@ -30,8 +36,12 @@ impl<'a> GridFolds<'a> {
     }
 
     /// Starts the second pass. Returns `None` unless the grid has several settings and all are ranked.
-    pub fn into_tests(self, ranking: &[u64]) -> Option<GridTests> {
-        let grid = &self.plan.grid;
+    pub fn into_tests(
+        self,
+        shortlist: &Shortlist,
+        guardrails: &GuardrailTable,
+    ) -> Option<GridTests> {
+        let (grid, ranking) = (&self.plan.grid, shortlist.ranking());
         let settings = ranking.len();
         if settings < 2 || settings as u64 != grid.setting_count() {
             return None;
@@ -40,12 +50,36 @@ impl<'a> GridFolds<'a> {
             best: ranking[0],
             place_of_best: grid.place_of(ranking[0]),
             heaviest_weight: self.heaviest_weight,
-            folds: grid
-                .baseline()
-                .map(|baseline| self.sums.choose_winners(grid.place_of(baseline))),
+            folds: shortlist.best().and(grid.baseline()).map(|baseline| {
+                self.sums.choose_winners(
+                    grid.place_of(baseline),
+                    &Guarded { grid, guardrails, shortlist },
+                )
+            }),
             against_best: vec![PairedSums::default(); settings],
             means: vec![WeightedMean::default(); settings],
         })
+    }
+}
+
+struct Guarded<'a> {
+    grid: &'a Grid,
+    guardrails: &'a GuardrailTable,
+    shortlist: &'a Shortlist,
+}
+
+impl Eligibility for Guarded<'_> {
+    fn rules_any_out(&self) -> bool {
+        !self.shortlist.excluded().is_empty()
+    }
+
+    fn may_win(&self, place: usize) -> bool {
+        self.guardrails.unmet(self.grid.nth_setting(place as u64)).next().is_none()
+    }
+
+    /// A latency that was not measured rules nothing out here, since all queries chose the finalists.
+    fn may_win_without(&self, fold: usize, place: usize) -> bool {
+        !self.guardrails.is_broken(self.grid.nth_setting(place as u64), Among::OtherFolds(fold))
     }
 }
 
@@ -55,7 +89,7 @@ pub(crate) struct GridTests {
     best: u64,
     place_of_best: usize,
     heaviest_weight: f64,
-    /// Absent without a baseline.
+    /// Absent without a baseline, and if no setting meets the guardrails.
     folds: Option<FoldGains>,
     against_best: Vec<PairedSums>,
     means: Vec<WeightedMean>,
@@ -79,18 +113,25 @@ impl GridTests {
     }
 
     /// Gives the verdict, which lists up to `top` tied settings.
-    pub fn verdict(self, grid: &Grid, top: usize) -> Verdict {
+    pub fn verdict(
+        self,
+        grid: &Grid,
+        shortlist: &Shortlist,
+        direction: Direction,
+        top: usize,
+    ) -> Verdict {
         let best = self.best;
         let means: Vec<_> =
             self.means.into_iter().map(|mean| mean.value().unwrap_or(f64::NAN)).collect();
 
         let mean = |setting| means[grid.place_of(setting)];
 
-        let mut others: Vec<_> = grid.settings().filter(|setting| *setting != best).collect();
-        others.sort_by(|a, b| mean(*b).total_cmp(&mean(*a)));
+        let mut others = Vec::from_iter(shortlist.eligible().iter().copied().skip(1));
+        others.sort_by(|a, b| mean(*b).total_cmp(&mean(*a)).then(a.cmp(b)));
         let tied = tied_with_best(&others, |other| self.against_best[grid.place_of(other)].test());
 
-        let warnings = edge_warnings(grid, best, mean);
+        let warnings =
+            shortlist.best().map(|best| edge_warnings(grid, best, mean)).unwrap_or_default();
         let gain = self.folds.and_then(|folds| folds.gain());
         Verdict {
             beats_baseline: gain.as_ref().is_some_and(|gain| gain.low > 0.0)
@@ -99,9 +140,13 @@ impl GridTests {
             gain,
             ties: tied.len() as u64,
             tied: tied.iter().take(top).map(|setting| grid.param_map(*setting)).collect(),
+            nearest: nearest_to_baseline(grid, best, &tied, direction, mean),
             axes: measured_effects(grid, mean, best),
             warnings,
             ..Verdict::default()
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -104,5 +104,5 @@ fn withhold_claim(verdict: &mut Verdict, method: &str) {
     verdict.gain = verdict.gain.take().map(optimistic);
     verdict.beats_baseline = false;
     // A test between queries would take the grades for facts.
-    (verdict.ties, verdict.tied) = (0, Vec::new());
+    (verdict.ties, verdict.tied, verdict.nearest) = (0, Vec::new(), None);
 }

@@ -5,22 +5,27 @@ use std::sync::Arc;
 use super::axes::estimated_effects;
 use super::findings::{Gain, Verdict};
 use super::hold_out::{held_out_gain, training_gain};
-use super::ties::tied_with_best;
+use super::ties::{nearest_to_baseline, tied_with_best};
+use crate::guardrails::Shortlist;
 use crate::search::SearchModel;
 use crate::table::ScoreTable;
 
 /// Gives the verdict, which lists up to `top` tied settings. The `table` keeps all scores, and its
-/// `ranking` is not empty.
+/// `shortlist` is not empty.
 pub(crate) async fn search_verdict(
     table: &ScoreTable,
-    ranking: &[u64],
+    shortlist: &Shortlist,
     model: &Arc<SearchModel>,
     top: usize,
 ) -> Verdict {
-    let (best, others) = (ranking[0], &ranking[1..]);
+    let (best, others) =
+        (shortlist.ranking()[0], shortlist.eligible().get(1..).unwrap_or_default());
     let training = table.training();
     let tied = tied_with_best(others, |other| training.paired(best, other).t_test());
-    let gain = gain_over_baseline(table, best);
+    let gain = shortlist.best().and_then(|best| gain_over_baseline(table, best));
+    let direction = table.direction();
+    let mean = |setting| table.mean(setting).map_or(f64::NAN, |mean| direction.orient(mean));
+    let nearest = nearest_to_baseline(&table.plan().grid, best, &tied, direction, mean);
 
     let plan = table.plan().clone();
     let estimate = move |model: &SearchModel| estimated_effects(&plan.grid, model, best);
@@ -31,8 +36,9 @@ pub(crate) async fn search_verdict(
         gain,
         ties: tied.len() as u64,
         tied: tied.iter().take(top).map(|setting| table.plan().grid.param_map(*setting)).collect(),
+        nearest,
         axes,
-        warnings,
+        warnings: if shortlist.best().is_some() { warnings } else { Vec::new() },
         ..Verdict::default()
     }
 }

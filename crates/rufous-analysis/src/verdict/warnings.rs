@@ -15,6 +15,7 @@ pub(crate) struct Circumstances {
     pub is_cut_short: bool,
     pub stale_rows: u64,
     pub failure_warnings: Vec<String>,
+    pub segment_warnings: Vec<String>,
     /// The best setting by the metric with the index `target`, if there is one.
     pub best: Option<u64>,
     pub target: usize,
@@ -26,7 +27,14 @@ pub(crate) async fn qualify(
     run: &Run,
     circumstances: Circumstances,
 ) -> Result<Verdict, ResultsError> {
-    let Circumstances { is_cut_short, stale_rows, failure_warnings, best, target } = circumstances;
+    let Circumstances {
+        is_cut_short,
+        stale_rows,
+        failure_warnings,
+        segment_warnings,
+        best,
+        target,
+    } = circumstances;
     let verdict = with_labels(verdict, run, target, best);
     let mut warnings = Vec::new();
     if is_cut_short {
@@ -52,9 +60,12 @@ pub(crate) async fn qualify(
         warnings.extend(ranking_warnings(run, target, best).await?);
     }
     warnings.extend(drift_warnings(run).await?);
+    warnings.extend(crate::guardrails::warnings(run, &verdict.guardrails));
+    warnings.extend(segment_warnings);
     warnings.extend(verdict.warnings);
+    let meets_guardrails = verdict.guardrails.iter().all(|guardrail| guardrail.met == Some(true));
     Ok(Verdict {
-        beats_baseline: verdict.beats_baseline && !is_cut_short,
+        beats_baseline: verdict.beats_baseline && meets_guardrails && !is_cut_short,
         cut_short: is_cut_short,
         warnings,
         ..verdict

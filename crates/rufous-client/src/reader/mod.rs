@@ -14,7 +14,7 @@ mod tree;
 mod values;
 mod vespa;
 
-use rufous_model::response::{FilterPath, ResponseSpec, Selector, Step};
+use rufous_model::response::{EngineTime, FilterPath, ResponseSpec, Selector, Step};
 use rufous_model::{FailureKind, Ranking};
 use serde_json_path::JsonPath;
 
@@ -29,6 +29,7 @@ const SCORES_SLOT: usize = 0;
 /// The slot of the hit list, where the hits themselves come from a tree.
 const LIST_SLOT: usize = usize::MAX;
 const STATUS_SLOT: usize = usize::MAX - 1;
+const ENGINE_TIME_SLOT: usize = usize::MAX - 2;
 const USUAL_ID_BYTES: usize = 12;
 
 /// A [`ResponseSpec`], compiled once for all of a job's responses.
@@ -42,6 +43,8 @@ pub struct ResponseReader {
     /// The request's `filter_path`, under which a result without hits has no hit list.
     filter: Option<FilterPath>,
     documents: Option<SourceDocuments>,
+    /// Present if the engine's own time is read.
+    millis_per_unit: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -73,6 +76,7 @@ impl ResponseReader {
             hits_are_items: true,
             filter: None,
             documents: None,
+            millis_per_unit: None,
         };
         let scores_lie_in_hits = reader.add_hits(&spec.ids, spec.scores.as_ref());
         if let Some(scores) = spec.scores.as_ref().filter(|_| !scores_lie_in_hits) {
@@ -93,6 +97,15 @@ impl ResponseReader {
     /// Tells the reader of the request's `filter_path`.
     pub fn with_filter(self, filter: Option<FilterPath>) -> Self {
         Self { filter, ..self }
+    }
+
+    /// Has the reader note how long the engine says that each search took.
+    pub(crate) fn with_engine_time(mut self, time: Option<&EngineTime>) -> Self {
+        if let Some(time) = time {
+            self.add_matches(&time.selector, ENGINE_TIME_SLOT);
+            self.millis_per_unit = Some(time.millis_per_unit);
+        }
+        self
     }
 
     /// Has the reader hand every hit to a collector.
@@ -169,6 +182,14 @@ impl ResponseReader {
         for (index, value) in self.spec.values.iter().enumerate() {
             let nodes: Vec<_> = found.in_slot(self.value_slot(index)).collect();
             ranking.push_value(values::named(json, value, &nodes)?);
+        }
+        if let Some(millis_per_unit) = self.millis_per_unit {
+            let time = found
+                .in_slot(ENGINE_TIME_SLOT)
+                .find_map(|at| json.number(at))
+                .filter(|time| *time >= 0.0);
+            ranking.engine_micros =
+                time.map(|time| (1000.0 * millis_per_unit * time).round() as u32);
         }
         if let Some(documents) = &self.documents {
             documents.add(ranking.ids().zip(found.hits.iter().map(|hit| &body[hit.at..])));

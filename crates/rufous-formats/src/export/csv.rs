@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use rufous_model::{Plan, Row};
+use rufous_model::Row;
 
-use super::columns::column_names;
+use super::table::{Cell, Table};
 use crate::readers::guard_formula;
 
 /// Writes records as CSV, and guards cells that a spreadsheet would run as formulas.
@@ -19,23 +19,18 @@ pub fn write_records(
     out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }
 
-pub fn write_csv_header(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
-    write_records([column_names(plan)].into_iter(), out)
+pub fn write_csv_header(table: &Table, out: &mut dyn Write) -> io::Result<()> {
+    write_records([table.names().map(str::to_owned).collect()].into_iter(), out)
 }
 
 /// Writes rows below the header that [`write_csv_header`] writes.
-pub fn write_csv(plan: &Plan, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
-    let record = |row: &Row| {
-        let query = &plan.queries[row.element.query as usize];
-        let mut record = vec![query.text.clone(), query.id.clone()];
-        let params = 0..plan.grid.param_names().count();
-        record.extend(params.map(|it| plan.grid.param(row.element.setting, it).text.clone()));
-        record.extend(
-            row.scores.iter().map(|score| score.map(|value| value.to_string()).unwrap_or_default()),
-        );
-        record
-            .push(row.failure.as_ref().map(|failure| failure.kind.to_string()).unwrap_or_default());
-        record
+pub fn write_csv(table: &Table, rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
+    let text = |cell: Cell| match cell {
+        Cell::Empty => String::new(),
+        Cell::Text(text) => text.into_owned(),
+        Cell::Number(number) => number.to_string(),
+        Cell::Flag(flag) => flag.to_string(),
     };
-    write_records(rows.iter().map(record), out)
+    let lines = rows.iter().flat_map(|row| table.lines(row));
+    write_records(lines.map(|cells| cells.map(text).collect()), out)
 }

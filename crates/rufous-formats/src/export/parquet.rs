@@ -1,44 +1,60 @@
 //! Exports rows as a Parquet file with the CSV's columns.
 
 use std::io::{self, Write};
+use std::mem::take;
 use std::sync::Arc;
 
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
-use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::WriterProperties;
-use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
-use rufous_model::{AxisValue, Plan, Row, ValueKind};
+use rufous_model::Row;
 
-use super::columns::column_names;
+use super::table::{Cell, ColumnType, Table};
 
-const ROWS_IN_GROUP: usize = 1 << 16;
+const LINES_IN_GROUP: usize = 1 << 16;
 
-/// Writes rows one row group at a time. The file is complete only after [`Self::finish`].
-pub struct ParquetWriter<'a, W: Write + Send> {
-    plan: &'a Plan,
-    axis_types: Vec<Physical>,
+/// Writes a table one row group at a time. The file is complete only after [`Self::finish`].
+pub struct ParquetWriter<W: Write + Send> {
     file: SerializedFileWriter<W>,
-    pending: Vec<Row>,
+    pending: Vec<Column>,
+    pending_lines: usize,
 }
 
-impl<'a, W: Write + Send> ParquetWriter<'a, W> {
-    pub fn new(plan: &'a Plan, out: W) -> io::Result<Self> {
-        let derived = plan.grid.rules.derived.iter().map(|_| Physical::DOUBLE);
-        let axis_types: Vec<_> =
-            (0..plan.grid.axes.len()).map(|axis| axis_type(plan, axis)).chain(derived).collect();
+/// One column of the row group that is being filled.
+struct Column {
+    /// The cells that are not empty.
+    values: Values,
+    /// For each line, 1 if its cell is not empty, and else 0.
+    is_present: Vec<i16>,
+}
+
+enum Values {
+    Texts(Vec<ByteArray>),
+    Wholes(Vec<i64>),
+    Reals(Vec<f64>),
+    Flags(Vec<bool>),
+}
+
+impl<W: Write + Send> ParquetWriter<W> {
+    pub fn new(table: &Table, out: W) -> io::Result<Self> {
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let file = schema(plan, &axis_types)
-            .and_then(|schema| SerializedFileWriter::new(out, schema.into(), properties.into()))
-            .map_err(io_error)?;
-        Ok(Self { plan, axis_types, file, pending: Vec::new() })
+        let file = schema(table)
+            .and_then(|schema| SerializedFileWriter::new(out, schema.into(), properties.into()));
+        Ok(Self {
+            file: file.map_err(io_error)?,
+            pending: table.types().map(Column::new).collect(),
+            pending_lines: 0,
+        })
     }
 
-    pub fn write(&mut self, rows: &[Row]) -> io::Result<()> {
-        for row in rows {
-            self.pending.push(row.clone());
-            if self.pending.len() == ROWS_IN_GROUP {
+    pub fn write(&mut self, table: &Table, rows: &[Row]) -> io::Result<()> {
+        for cells in rows.iter().flat_map(|row| table.lines(row)) {
+            self.pending.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
+            self.pending_lines += 1;
+            if self.pending_lines == LINES_IN_GROUP {
                 self.write_group().map_err(io_error)?;
             }
         }
@@ -46,98 +62,103 @@ impl<'a, W: Write + Send> ParquetWriter<'a, W> {
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        if !self.pending.is_empty() {
+        if self.pending_lines > 0 {
             self.write_group().map_err(io_error)?;
         }
         self.file.close().map(drop).map_err(io_error)
     }
 
     fn write_group(&mut self) -> Result<()> {
-        let (plan, rows) = (self.plan, std::mem::take(&mut self.pending));
         let mut group = self.file.next_row_group()?;
-        let queries = || rows.iter().map(|row| &plan.queries[row.element.query as usize]);
-        write_texts(&mut group, queries().map(|query| Some(query.text.as_str())))?;
-        write_texts(&mut group, queries().map(|query| Some(query.id.as_str())))?;
-        for (axis, physical) in self.axis_types.iter().enumerate() {
-            let values =
-                Vec::from_iter(rows.iter().map(|it| plan.grid.param(it.element.setting, axis)));
-            let texts = values.iter().map(|it| (it.kind != ValueKind::Absent).then_some(&*it.text));
-            match physical {
-                Physical::INT64 => {
-                    write_column::<Int64Type>(&mut group, texts.map(|text| text?.parse().ok()))
-                }
-                Physical::DOUBLE => {
-                    write_column::<DoubleType>(&mut group, texts.map(|text| text?.parse().ok()))
-                }
-                _ => write_texts(&mut group, texts),
-            }?;
+        for column in &mut self.pending {
+            column.drain_into(
+                group.next_column()?.expect("columns are written as the schema lists them"),
+            )?;
         }
-        for metric in 0..plan.metrics.len() {
-            write_column::<DoubleType>(&mut group, rows.iter().map(|row| row.scores[metric].ok()))?;
-        }
-        let failure_codes: Vec<_> =
-            rows.iter().map(|row| Some(row.failure.as_ref()?.kind.to_string())).collect();
-        write_texts(&mut group, failure_codes.iter().map(Option::as_deref))?;
+        self.pending_lines = 0;
         group.close().map(drop)
     }
 }
 
-/// Chooses the narrowest type that holds every value of the axis.
-fn axis_type(plan: &Plan, axis: usize) -> Physical {
-    let all = |fits: fn(&str) -> bool| {
-        let fits = |value: &AxisValue| value.kind == ValueKind::Number && fits(&value.text);
-        plan.grid.all_values(axis).all(fits)
-    };
-    if all(|text| text.parse::<i64>().is_ok()) {
-        Physical::INT64
-    } else if all(|text| text.parse::<f64>().is_ok()) {
-        Physical::DOUBLE
-    } else {
-        Physical::BYTE_ARRAY
+impl Column {
+    fn new(column_type: ColumnType) -> Self {
+        let values = match column_type {
+            ColumnType::Text => Values::Texts(Vec::new()),
+            ColumnType::Whole => Values::Wholes(Vec::new()),
+            ColumnType::Real => Values::Reals(Vec::new()),
+            ColumnType::Flag => Values::Flags(Vec::new()),
+        };
+        Self { values, is_present: Vec::new() }
+    }
+
+    fn push(&mut self, cell: Cell) {
+        let pushed = match (&mut self.values, cell) {
+            (Values::Texts(texts), Cell::Text(text)) => {
+                // A query fills many lines in a row, which share one copy of it.
+                let same = texts.last().filter(|last| last.data() == text.as_bytes()).cloned();
+                texts.push(same.unwrap_or_else(|| ByteArray::from(&*text)));
+                true
+            }
+            (Values::Wholes(wholes), Cell::Text(text)) => {
+                text.parse().map(|it| wholes.push(it)).is_ok()
+            }
+            (Values::Reals(reals), Cell::Text(text)) => {
+                text.parse().map(|it| reals.push(it)).is_ok()
+            }
+            (Values::Wholes(wholes), Cell::Number(number)) => {
+                wholes.push(number as i64);
+                true
+            }
+            (Values::Reals(reals), Cell::Number(number)) => {
+                reals.push(number);
+                true
+            }
+            (Values::Flags(flags), Cell::Flag(flag)) => {
+                flags.push(flag);
+                true
+            }
+            _ => false,
+        };
+        self.is_present.push(i16::from(pushed));
+    }
+
+    fn drain_into(&mut self, mut writer: SerializedColumnWriter) -> Result<()> {
+        let is_present = take(&mut self.is_present);
+        let levels = Some(&is_present[..]);
+        match &mut self.values {
+            Values::Texts(texts) => {
+                writer.typed::<ByteArrayType>().write_batch(&take(texts), levels, None)
+            }
+            Values::Wholes(wholes) => {
+                writer.typed::<Int64Type>().write_batch(&take(wholes), levels, None)
+            }
+            Values::Reals(reals) => {
+                writer.typed::<DoubleType>().write_batch(&take(reals), levels, None)
+            }
+            Values::Flags(flags) => {
+                writer.typed::<BoolType>().write_batch(&take(flags), levels, None)
+            }
+        }?;
+        writer.close()
     }
 }
 
-fn schema(plan: &Plan, axis_types: &[Physical]) -> Result<Type> {
-    let text = Physical::BYTE_ARRAY;
-    let types = [&[text; 2], axis_types, &vec![Physical::DOUBLE; plan.metrics.len()], &[text]];
-    let column = |(name, physical): (String, Physical)| {
-        Type::primitive_type_builder(&name, physical)
+fn schema(table: &Table) -> Result<Type> {
+    let column = |(name, column_type): (&str, ColumnType)| {
+        let physical = match column_type {
+            ColumnType::Text => Physical::BYTE_ARRAY,
+            ColumnType::Whole => Physical::INT64,
+            ColumnType::Real => Physical::DOUBLE,
+            ColumnType::Flag => Physical::BOOLEAN,
+        };
+        Type::primitive_type_builder(name, physical)
             .with_repetition(Repetition::OPTIONAL)
-            .with_logical_type((physical == text).then_some(LogicalType::String))
+            .with_logical_type((column_type == ColumnType::Text).then_some(LogicalType::String))
             .build()
             .map(Arc::new)
     };
-    let columns = column_names(plan).into_iter().zip(types.concat()).map(column);
+    let columns = table.names().zip(table.types()).map(column);
     Type::group_type_builder("rows").with_fields(columns.collect::<Result<_>>()?).build()
-}
-
-fn write_texts<'a>(
-    group: &mut SerializedRowGroupWriter<impl Write + Send>,
-    cells: impl Iterator<Item = Option<&'a str>>,
-) -> Result<()> {
-    // A query fills many rows in a row, which share one copy of it.
-    let mut last = ByteArray::from("");
-    let mut shared = |text: &str| {
-        if last.data() != text.as_bytes() {
-            last = text.into();
-        }
-        last.clone()
-    };
-    write_column::<ByteArrayType>(group, cells.map(|cell| cell.map(&mut shared)))
-}
-
-fn write_column<T: DataType>(
-    group: &mut SerializedRowGroupWriter<impl Write + Send>,
-    cells: impl Iterator<Item = Option<T::T>>,
-) -> Result<()> {
-    let (mut values, mut is_present) = (Vec::new(), Vec::new());
-    for cell in cells {
-        is_present.push(i16::from(cell.is_some()));
-        values.extend(cell);
-    }
-    let mut column = group.next_column()?.expect("columns are written as the schema lists them");
-    column.typed::<T>().write_batch(&values, Some(&is_present), None)?;
-    column.close()
 }
 
 /// Converts the error, and keeps the kind of a failed write so that a closed pipe is recognised.

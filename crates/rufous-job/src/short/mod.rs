@@ -11,10 +11,12 @@ mod engine_api;
 mod fields;
 mod freshness;
 mod grid;
+mod guardrails;
 mod hit_depth;
 mod json_template;
 mod judge;
 mod judgements;
+mod latency;
 mod members;
 mod merge;
 mod one_search;
@@ -36,6 +38,7 @@ mod uses;
 mod verbatim;
 
 use rufous_formats::Field;
+use rufous_model::guardrail::add_guarded_metrics;
 use rufous_model::kolibri::ResultFiles;
 use rufous_model::{Batching, Grid, InputError, Plan, Service};
 
@@ -59,7 +62,9 @@ const ENOUGH_BATCHES: u64 = 100;
 pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputError> {
     root.only(&[FIELDS, &service::FIELDS].concat())?;
     let name = root.require("jobName")?.str()?.to_owned();
-    let metrics = scoring::metrics(&root.require("metrics")?)?;
+    let mut metrics = scoring::metrics(&root.require("metrics")?)?;
+    let guardrails = guardrails::read(root, &metrics)?;
+    add_guarded_metrics(&mut metrics, &guardrails);
     let mut grid = grid::read(root)?;
     let show = show::read(root, loader)?;
     let (judged, mut queries, mut columns) = judgements::with_queries(root, &show, loader)?;
@@ -98,6 +103,9 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
         applied_set: None,
         show,
         metrics,
+        guardrails,
+        latency: None,
+        segments: None,
         scoring,
         batching,
         limits: short_job_limits(root)?,
@@ -111,7 +119,10 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     };
     plan.judging.judge = root.optional("judge", |field| judge::read(field, &plan, loader))?;
     plan.freshness = root.optional("freshness", |field| freshness::read(field, &plan))?;
+    latency::read(root, &mut plan)?;
     root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
+    guardrails::check(root, &plan)?;
+    plan.segments = root.optional("segments", |field| guardrails::segments(field, &plan))?;
     Ok((plan, judged))
 }
 

@@ -1,11 +1,11 @@
 //! Reads the fields that say where a response has its ids, scores and signs of a partial answer.
 
 use rufous_formats::Field;
-use rufous_model::response::{Engine, ResponseSpec};
+use rufous_model::response::{Engine, EngineTime, ResponseSpec};
 use rufous_model::{InputError, ResponseFormat, suggest};
 use serde_json::Value;
 
-use super::engine_api::EngineCall;
+use super::engine_api::{Api, EngineCall};
 
 pub(super) fn engine(root: &Field) -> Result<Option<Engine>, InputError> {
     root.optional("engine", |field| {
@@ -33,6 +33,25 @@ pub(super) fn read(root: &Field, call: Option<&EngineCall>) -> Result<ResponseFo
         })?;
     }
     Ok(ResponseFormat::Selectors(spec.into()))
+}
+
+/// Reads where a response has the engine's own time: at `engineTime`, or else where the preset says.
+pub(super) fn engine_time(
+    root: &Field,
+    call: Option<&EngineCall>,
+) -> Result<Option<EngineTime>, InputError> {
+    let Some(field) = root.get("engineTime")? else {
+        return Ok(
+            call.map(|call| EngineTime::of_engine(call.engine, call.api == Api::MultiSearch))
+        );
+    };
+    match field.value {
+        Value::Bool(false) => Ok(None),
+        Value::String(path) => EngineTime::at(path)
+            .map(Some)
+            .map_err(|problem| field.error(problem).fix("write a JSONPath such as \"$.tookMs\"")),
+        _ => Err(field.expected("a JSONPath to a number of milliseconds, or false")),
+    }
 }
 
 /// Returns whether the preset's signs count. `partial: false` and `partial: { only }` turn them

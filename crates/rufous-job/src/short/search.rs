@@ -35,7 +35,7 @@ pub(super) fn read(
 
     let holdout = field.optional("holdout", holdout_share)?.unwrap_or(DEFAULT_HOLDOUT);
     let budget = field.optional("budget", |budget| budget.whole(0, MAX_ELEMENTS))?;
-    let whole_grid = plan.elements();
+    let whole_grid = plan.elements().saturating_add(plan.latency_elements());
     if let Some(budget) = budget.filter(|budget| *budget >= whole_grid) {
         let mut warning =
             format!("the budget covers all {whole_grid} requests, so the grid is run");

@@ -12,7 +12,7 @@ use super::{body_file, credentials, request, response, targets, verbatim};
 use crate::limits::duration;
 use crate::loader::Loader;
 
-pub(super) const FIELDS: [&str; 16] = [
+pub(super) const FIELDS: [&str; 17] = [
     "url",
     "method",
     "engine",
@@ -20,6 +20,7 @@ pub(super) const FIELDS: [&str; 16] = [
     "ids",
     "scores",
     "partial",
+    "engineTime",
     "auth",
     "caFile",
     "clientCert",
@@ -82,6 +83,7 @@ fn with_own_body(
         response,
         transport: credentials::transport(root, placeholders, loader)?,
         timeout: root.optional("timeout", duration)?,
+        engine_time: response::engine_time(root, call.as_ref())?,
     };
     if !service.holds_query() {
         return Err(root

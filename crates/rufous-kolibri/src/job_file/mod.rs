@@ -96,8 +96,12 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     let targets = vec![Target { chosen_by: Vec::new(), replicas }];
     let by_axis = batch_axis.and_then(|axis| split.in_grid(axis));
     let mut plan = Plan {
+        guardrails: Vec::new(),
+        latency: None,
+        segments: None,
         name,
         sources: vec![Service {
+            engine_time: None,
             name: String::new(),
             targets,
             target_axes: Vec::new(),

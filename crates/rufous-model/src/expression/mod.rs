@@ -1,4 +1,4 @@
-//! The one language of `when`, `where`, `derive` and pipelines' formulae.
+//! The one language of `when`, `where`, `derive`, `require` and pipelines' formulae.
 
 mod operators;
 mod parser;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use self::operators::Operation;
 pub use self::operators::{Operand, Truth, divide};
 use self::parser::Parser;
+pub(crate) use self::parser::{Term, Vocabulary};
 use crate::Diagnostic;
 
 /// Holds operations in postfix order, so that a long sum needs no recursion.
@@ -78,6 +79,28 @@ impl Expression {
     /// Parses comparisons that are joined by `and`, `or` and `not`.
     pub fn condition(text: &str, names: &[String]) -> Result<Self, Diagnostic> {
         Ok(Self { text: text.to_owned(), operations: Parser::new(text, names).condition()? })
+    }
+
+    /// Parses a condition whose names are not known in advance.
+    pub(crate) fn condition_in(
+        text: &str,
+        vocabulary: &mut dyn Vocabulary,
+    ) -> Result<Self, Diagnostic> {
+        let operations = Parser::new(text, &[]).with_vocabulary(vocabulary).condition()?;
+        Ok(Self { text: text.trim().to_owned(), operations })
+    }
+
+    /// Lists the variables of each comparison, which the caller may renumber.
+    pub(crate) fn variables_by_comparison(&mut self) -> Vec<Vec<&mut usize>> {
+        let comparisons =
+            self.operations.split_inclusive_mut(|it| matches!(it, Operation::Compare(_)));
+        let variables = comparisons.map(|operations| {
+            let indexes = operations.iter_mut().filter_map(|it| {
+                if let Operation::Variable(index) = it { Some(index) } else { None }
+            });
+            indexes.collect()
+        });
+        variables.collect()
     }
 
     /// Parses `name = formula`, and returns the name and the formula.

@@ -35,8 +35,24 @@ enum Kind {
 
 type Parsed = Result<Kind, Diagnostic>;
 
+/// Reads the operands of a language that has more than plain names and numbers.
+pub(crate) trait Vocabulary {
+    /// Reads the term with which `text` begins, and returns it with its length. Returns `None` to
+    /// leave a function's name or a malformed operand to the parser.
+    fn read(&mut self, text: &str) -> Result<Option<(Term, usize)>, Diagnostic>;
+
+    /// Gives an example of a condition, as the fix for one that is malformed.
+    fn how_to_compare(&self) -> &'static str;
+}
+
+pub(crate) enum Term {
+    Number(f64),
+    Variable(usize),
+}
+
 pub(super) struct Parser<'a> {
     names: &'a [String],
+    vocabulary: Option<&'a mut dyn Vocabulary>,
     /// This is the text that is left to parse. It never starts with white space.
     rest: &'a str,
     operations: Vec<Operation>,
@@ -44,7 +60,11 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, names: &'a [String]) -> Self {
-        Self { names, rest: text.trim(), operations: Vec::new() }
+        Self { names, vocabulary: None, rest: text.trim(), operations: Vec::new() }
+    }
+
+    pub fn with_vocabulary(self, vocabulary: &'a mut dyn Vocabulary) -> Self {
+        Self { vocabulary: Some(vocabulary), ..self }
     }
 
     pub fn formula(mut self) -> Result<Vec<Operation>, Diagnostic> {
@@ -68,7 +88,7 @@ impl<'a> Parser<'a> {
     fn finish(self) -> Result<Vec<Operation>, Diagnostic> {
         match self.rest.chars().next() {
             None => Ok(self.operations),
-            Some('<' | '>' | '=') => Err(self.expected("`and` or `or`").fix(HOW_TO_COMPARE)),
+            Some('<' | '>' | '=') => Err(self.expected("`and` or `or`").fix(self.how_to_compare())),
             Some(_) => Err(self.expected("an operator")),
         }
     }
@@ -123,14 +143,21 @@ impl<'a> Parser<'a> {
             "" => "ends".to_owned(),
             rest => format!("has {:?}", String::from_iter(rest.chars().take(20))),
         };
-        Diagnostic::new(format!("the formula {found} where {wanted} should be"))
-            .fix("use numbers, names without braces, + - * / ^ and brackets")
+        let fix = match &self.vocabulary {
+            Some(vocabulary) => vocabulary.how_to_compare(),
+            None => "use numbers, names without braces, + - * / ^ and brackets",
+        };
+        Diagnostic::new(format!("the formula {found} where {wanted} should be")).fix(fix)
+    }
+
+    fn how_to_compare(&self) -> &'static str {
+        self.vocabulary.as_ref().map_or(HOW_TO_COMPARE, |vocabulary| vocabulary.how_to_compare())
     }
 
     fn require_condition(&self, kind: Kind) -> Result<(), Diagnostic> {
         match kind {
             Kind::Condition => Ok(()),
-            Kind::Value => Err(self.expected("one of < <= > >= == !=").fix(HOW_TO_COMPARE)),
+            Kind::Value => Err(self.expected("one of < <= > >= == !=").fix(self.how_to_compare())),
         }
     }
 
@@ -219,7 +246,9 @@ impl<'a> Parser<'a> {
             let kind = self.disjunction(deeper(depth)?)?;
             return self.require(")").map(|()| kind);
         }
-        let operation = if let Some(text) = self.quoted(&['\'', '"'])? {
+        let operation = if let Some(term) = self.term()? {
+            term
+        } else if let Some(text) = self.quoted(&['\'', '"'])? {
             Operation::Text(text.to_owned())
         } else {
             match self.quoted(&['`'])?.or_else(|| self.name()) {
@@ -230,6 +259,20 @@ impl<'a> Parser<'a> {
         };
         self.operations.push(operation);
         Ok(Kind::Value)
+    }
+
+    /// Consumes a term of the vocabulary, if there is one and no function comes next.
+    fn term(&mut self) -> Result<Option<Operation>, Diagnostic> {
+        let is_function = FUNCTIONS.iter().any(|(name, _)| *name == self.next_word());
+        let Some(vocabulary) = self.vocabulary.as_mut().filter(|_| !is_function) else {
+            return Ok(None);
+        };
+        let Some((term, length)) = vocabulary.read(self.rest)? else { return Ok(None) };
+        self.take(length);
+        Ok(Some(match term {
+            Term::Number(number) => Operation::Number(number),
+            Term::Variable(index) => Operation::Variable(index),
+        }))
     }
 
     /// Finds a variable. The latest assignment to a name counts.

@@ -48,6 +48,19 @@ pub enum Baseline {
     OffGrid(Vec<AxisValue>),
 }
 
+impl AxisValue {
+    /// Returns the value as the job wrote it: a number as a number, and an object as an object.
+    pub fn typed(&self) -> Value {
+        match self.kind {
+            ValueKind::Absent => Value::Null,
+            ValueKind::Text => self.text.as_str().into(),
+            ValueKind::Number | ValueKind::Json => {
+                self.text.parse().unwrap_or_else(|_| self.text.as_str().into())
+            }
+        }
+    }
+}
+
 impl Axis {
     /// Returns the values as numbers, or `None` unless all are numbers.
     pub fn numbers(&self) -> Option<Vec<f64>> {
@@ -175,6 +188,13 @@ impl Grid {
         let mut map = Map::from_iter(self.param_names().map(|name| (name.to_owned(), Value::Null)));
         map.extend(self.params(setting).map(|(name, value)| (name.to_owned(), value.into())));
         map
+    }
+
+    /// Returns a setting's values by name, each with its type.
+    pub fn value_map(&self, setting: u64) -> Map<String, Value> {
+        let typed =
+            |(index, name): (usize, &str)| (name.to_owned(), self.param(setting, index).typed());
+        self.param_names().enumerate().map(typed).collect()
     }
 
     /// Describes a setting as `title=2 body=1`.

@@ -3,6 +3,7 @@
 mod escape;
 mod fill;
 mod filter;
+mod pattern;
 mod pieces;
 mod rewritten;
 

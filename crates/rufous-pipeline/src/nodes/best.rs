@@ -84,7 +84,7 @@ pub(super) fn best(setup: &mut Setup) -> Result<Task, InputError> {
         let results = run.open(context)?;
         let leaderboard = block_on(results.best(run.options(SETTINGS_LISTED)))?;
         let Some(best) = &leaderboard.best else {
-            return Err("no setting has a score for every query, so none is best".into());
+            return Err(views::verdict::why_none_is_best(&leaderboard).into());
         };
         let summary = views::verdict::summary(&leaderboard);
         context.print(render::terminal(&summary.into()).trim_end());

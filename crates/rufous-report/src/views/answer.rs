@@ -5,6 +5,8 @@ use rufous_analysis::{LabellingStatus, Leaderboard, Verdict};
 pub(super) const CUT_SHORT: &str =
     "The run was cut short or is still going, so it has no answer yet";
 
+pub(super) const NONE_MEETS: &str = "No setting is shown to meet the guardrails";
+
 /// What to do, by a run's verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Advice {
@@ -13,6 +15,10 @@ pub(super) enum Advice {
     AwaitEnd,
     /// The leader rests on estimates, and more labels can still decide.
     AwaitLabels,
+    /// The leader has yet to be held against a guardrail on latency.
+    AwaitLatency,
+    /// Neither the best setting nor the baseline meets the guardrails.
+    NoneMeets,
 }
 
 impl Advice {
@@ -21,7 +27,9 @@ impl Advice {
             Some(verdict) if verdict.cut_short || board.baseline.is_some() => {
                 Self::against_baseline(verdict)
             }
+            Some(verdict) if breaks_guardrail(verdict) => Self::NoneMeets,
             Some(verdict) if awaits_labels(verdict) => Self::AwaitLabels,
+            Some(verdict) if awaits_latency(verdict) => Self::AwaitLatency,
             _ => Self::UseBest,
         }
     }
@@ -32,8 +40,16 @@ impl Advice {
             Self::AwaitEnd
         } else if verdict.beats_baseline {
             Self::UseBest
+        } else if breaks_guardrail(verdict) && baseline_breaks_guardrail(verdict) {
+            Self::NoneMeets
         } else if awaits_labels(verdict) {
             Self::AwaitLabels
+        } else if breaks_guardrail(verdict) {
+            Self::KeepBaseline
+        } else if awaits_latency(verdict) {
+            Self::AwaitLatency
+        } else if baseline_breaks_guardrail(verdict) {
+            Self::UseBest
         } else {
             Self::KeepBaseline
         }
@@ -47,6 +63,18 @@ pub(super) fn machine_judges(verdict: &Verdict) -> Option<&'static str> {
         "clicks" => Some("clicks"),
         _ => None,
     }
+}
+
+pub(super) fn breaks_guardrail(verdict: &Verdict) -> bool {
+    verdict.guardrails.iter().any(|guardrail| guardrail.met == Some(false))
+}
+
+pub(super) fn baseline_breaks_guardrail(verdict: &Verdict) -> bool {
+    verdict.guardrails.iter().any(|guardrail| guardrail.baseline_met == Some(false))
+}
+
+fn awaits_latency(verdict: &Verdict) -> bool {
+    verdict.guardrails.iter().any(|guardrail| guardrail.met.is_none())
 }
 
 fn awaits_labels(verdict: &Verdict) -> bool {

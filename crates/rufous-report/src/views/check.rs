@@ -40,6 +40,12 @@ fn size(checked: &Checked) -> Vec<Text> {
         "; metrics: ",
         Text::join(checked.metrics.iter().map(|name| quoted(name)), ", "),
     ]);
+    if !checked.guardrails.is_empty() {
+        lines.push(text![
+            "Guardrails: ",
+            Text::join(checked.guardrails.iter().map(|it| quoted(it)), "; ")
+        ]);
+    }
     lines.extend(checked.judge.as_ref().map(judges::outlook));
     lines
 }
@@ -53,7 +59,12 @@ fn requests(checked: &Checked) -> String {
         let share = checked.requests as f64 / checked.settings as f64 / checked.queries as f64;
         format!(", searched with at most {requests} ({} of the grid's)", percentage(share))
     } else if checked.requests > checked.elements {
-        format!(" and the drift check = {requests}")
+        let checks = if checked.measures_latency {
+            "the latency rounds = at most"
+        } else {
+            "the drift check ="
+        };
+        format!(" and {checks} {requests}")
     } else {
         format!(" = {requests}")
     }

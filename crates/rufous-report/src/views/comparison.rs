@@ -90,7 +90,11 @@ pub fn failed_gates(comparison: &Comparison) -> Option<Text> {
 
 /// Names a gate on one metric, as in `nDCG@10 drop > 2%`.
 pub(crate) fn gate_name(gate: &GateOutcome) -> String {
-    format!("{} {}", gate.metric, gate.condition)
+    if gate.required {
+        format!("require {}", gate.condition)
+    } else {
+        format!("{} {}", gate.metric, gate.condition)
+    }
 }
 
 fn gate_with_reason(gate: &GateOutcome) -> Text {

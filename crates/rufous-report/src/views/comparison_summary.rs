@@ -3,7 +3,7 @@
 use rufous_analysis::CONFIRMED;
 use rufous_analysis::compare::{ComparedSetting, Comparison, MetricComparison, Overlap};
 
-use super::answer::{Advice, CUT_SHORT, machine_judges};
+use super::answer::{Advice, CUT_SHORT, NONE_MEETS, machine_judges};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, failed_as_worst, left_out, setting};
 use super::rankings::SideNames;
 use super::verdict::gain_over_baseline;
@@ -23,7 +23,8 @@ pub fn headline(comparison: &Comparison) -> Text {
         text![mean, format!(" goes from {before} to {after} over {queries}: {finding}.")];
     match (comparison.verdict.as_ref().map(Advice::against_baseline), &comparison.best) {
         (Some(Advice::AwaitEnd), _) => headline.push(text![" ", CUT_SHORT, "."]),
-        (Some(Advice::AwaitLabels), _) => {
+        (Some(Advice::NoneMeets), _) => headline.push(text![" ", NONE_MEETS, "."]),
+        (Some(Advice::AwaitLabels | Advice::AwaitLatency), _) => {
             headline.push(" That is not confirmed, so there is no answer yet.")
         }
         (Some(Advice::KeepBaseline), _) => headline.push(" Keep the baseline."),
@@ -39,7 +40,12 @@ pub fn headline(comparison: &Comparison) -> Text {
 /// Puts the tests into words. Where they disagree with the run's verdict, the verdict holds.
 fn finding(comparison: &Comparison, target: &MetricComparison) -> &'static str {
     if is_overruled(comparison, target) {
-        return "no setting is shown to beat the baseline";
+        let is_guarded = comparison.verdict.as_ref().is_some_and(|it| !it.guardrails.is_empty());
+        return if is_guarded {
+            "no setting is shown to beat the baseline within the guardrails"
+        } else {
+            "no setting is shown to beat the baseline"
+        };
     }
     let is_winner_shown = comparison.verdict.as_ref().is_some_and(|verdict| verdict.beats_baseline)
         && (comparison.before.picked_as_best || comparison.after.picked_as_best);
@@ -94,7 +100,15 @@ fn verdict_on_best(comparison: &Comparison) -> Option<Text> {
     let verdict = comparison.verdict.as_ref().filter(|verdict| !verdict.cut_short)?;
     let baseline = [&comparison.before, &comparison.after].into_iter().find(|it| it.is_baseline)?;
     let best = comparison.best.as_ref().filter(|best| **best != baseline.params)?;
-    Some(text!["The run's best mean is that of ", setting(best), ". ", gain_over_baseline(verdict)])
+    let within = if verdict.guardrails.is_empty() { "" } else { " within the guardrails" };
+    Some(text![
+        "The run's best mean",
+        within,
+        " is that of ",
+        setting(best),
+        ". ",
+        gain_over_baseline(verdict)
+    ])
 }
 
 fn side(name: &str, side: &ComparedSetting) -> Text {

@@ -129,7 +129,11 @@ pub(super) fn latency(slices: &GridSlices) -> Figure {
     }
     // A setting that was never answered has no latency.
     dots.retain(|dot| dot.point.0.is_finite());
+    Figure::new("Mean latency and mean score", latency_plot(dots))
+}
 
+/// Plots dots of milliseconds and score.
+pub(super) fn latency_plot(dots: Vec<Dot>) -> Block {
     let times = ValueRange::of(dots.iter().map(|dot| dot.point.0));
     let scores = ValueRange::of(dots.iter().map(|dot| dot.point.1));
     let decimals = if times.greatest - times.least < 0.5 { 3 } else { 1 };
@@ -142,5 +146,5 @@ pub(super) fn latency(slices: &GridSlices) -> Figure {
         lines: Vec::new(),
         dots,
     };
-    Figure::new("Mean latency and mean score", Block::Plot(plot))
+    Block::Plot(plot)
 }

@@ -7,7 +7,7 @@ use rufous_model::Plan;
 use rufous_run::JobReport;
 use rufous_store::FailureCount;
 
-use super::answer::{Advice, machine_judges};
+use super::answer::{Advice, NONE_MEETS, machine_judges};
 use super::leaderboard::leaderboard;
 use super::phrases::setting;
 use super::{judges, timings};
@@ -168,8 +168,9 @@ pub fn best_and_score(board: &Leaderboard) -> Option<[Text; 2]> {
     let (prefix, standing) = match Advice::of_leaderboard(board) {
         Advice::UseBest => ("", board.best.as_ref()?),
         Advice::KeepBaseline => ("keep the baseline, ", board.baseline.as_ref()?),
-        Advice::AwaitLabels => ("not confirmed yet: ", board.best.as_ref()?),
+        Advice::AwaitLabels | Advice::AwaitLatency => ("not confirmed yet: ", board.best.as_ref()?),
         Advice::AwaitEnd => return None,
+        Advice::NoneMeets => return Some([NONE_MEETS.into(), Text::default()]),
     };
     let mut result = text![quoted(&board.metric), " ", score(standing.value)];
     if let Some(judges) = board.verdict.as_ref().and_then(machine_judges) {

@@ -1,15 +1,16 @@
-//! A run's best settings as tables: over all queries, for each source and for each concept.
+//! A run's best settings as tables: over all queries, and for each source.
 
-use rufous_analysis::{ConceptStanding, Leaderboard, SourceStanding, Standing};
+use rufous_analysis::{Leaderboard, SourceStanding, Standing};
 use serde_json::Value;
 
 use super::answer::{Advice, is_estimated};
 use super::phrases::{failed_as_worst, setting};
-use super::{labelling, verdict};
+use super::{deployment, guardrails, labelling, latency, segments, verdict};
 use crate::view::{Block, DataTable, Section, Text, View, quoted, text};
-use crate::words::{NO_VALUE, count, interval, queries, score, signed};
+use crate::words::{NO_VALUE, count, queries, score, signed};
 
-const CONCEPTS_LISTED: usize = 30;
+/// Below the leaders stand this many of the settings that a guardrail keeps from the top.
+const RULED_OUT_LISTED: usize = 3;
 
 /// Shows the tables and then the verdict, which so stays in sight at the end of a terminal.
 pub fn leaderboard(board: &Leaderboard) -> View {
@@ -19,7 +20,11 @@ pub fn leaderboard(board: &Leaderboard) -> View {
     }
     view.extend(board.without_judgements.iter().flat_map(labelling::differences));
     view.extend(sources(board));
-    view.extend(concepts(board));
+    view.extend(segments::tables(board));
+    view.extend(latency::table(board));
+    view.extend(
+        deployment::changes(board).filter(|_| Advice::of_leaderboard(board) == Advice::UseBest),
+    );
     view.push(verdict::summary(board));
     if let Some(request) = &board.request {
         if Advice::of_leaderboard(board) != Advice::UseBest && board.best != board.baseline {
@@ -51,12 +56,18 @@ pub(super) fn scope(board: &Leaderboard) -> Text {
     ]
 }
 
-/// Lists the first `most` settings and the baseline. Returns `None` if no setting is best.
+/// Lists the first `most` settings, those with better means that a guardrail rules out, and the
+/// baseline. Returns `None` if no setting is ranked.
 pub(super) fn standings(board: &Leaderboard, most: usize) -> Option<DataTable> {
-    let mut table = DataTable::new(standing_header(board, board.best.as_ref()?));
+    let any = board.top.first().or(board.best.as_ref())?;
+    let mut table = DataTable::new(standing_header(board, any));
     let leaders = &board.top[..board.top.len().min(most)];
-    let baseline = board.baseline.as_ref().filter(|baseline| baseline.rank > leaders.len() as u64);
-    for standing in leaders.iter().chain(baseline) {
+    let mut others =
+        Vec::from_iter(board.ruled_out.iter().take(RULED_OUT_LISTED).chain(&board.baseline));
+    others.retain(|standing| standing.rank > leaders.len() as u64);
+    others.sort_by_key(|standing| standing.rank);
+    others.dedup_by_key(|standing| standing.rank);
+    for standing in leaders.iter().chain(others) {
         table.add_row(standing_cells(board, standing));
     }
     Some(table)
@@ -75,7 +86,9 @@ pub fn standing_header(board: &Leaderboard, any: &Standing) -> Vec<Text> {
 
 /// Fills one setting's row below [`standing_header`].
 pub fn standing_cells(board: &Leaderboard, standing: &Standing) -> Vec<Text> {
-    let mut row = vec![Text::from(standing.rank.to_string())];
+    let rank =
+        if standing.breaks.is_empty() { standing.rank.to_string() } else { NO_VALUE.to_owned() };
+    let mut row = vec![Text::from(rank)];
     row.extend(standing.params.values().map(|value| quoted(value.as_str().unwrap_or_default())));
     row.extend(standing.metrics.values().map(mean));
     match &board.baseline {
@@ -87,6 +100,7 @@ pub fn standing_cells(board: &Leaderboard, standing: &Standing) -> Vec<Text> {
     if board.verdict.as_ref().is_some_and(|verdict| verdict.tied.contains(&standing.params)) {
         notes.push("≈ best".into());
     }
+    notes.extend(guardrails::notes(standing));
     notes.extend(failed_as_worst(standing.failed));
     row.push(Text::join(notes, "; "));
     row
@@ -124,49 +138,4 @@ fn source_cells(source: &SourceStanding) -> Vec<Text> {
     row.extend(source.metrics.values().map(mean));
     row.push(Text::join(notes, "; "));
     row
-}
-
-/// Shows one setting's results for each concept that the job's annotators found.
-pub(super) fn concepts(board: &Leaderboard) -> Option<Section> {
-    let by_concept = board.by_concept.as_ref()?;
-    let mut header = vec![Text::from("queries"), quoted(&board.metric)];
-    if by_concept.concepts.first()?.baseline.is_some() {
-        header.extend(["baseline", "gain", "95% interval", "better", "worse"].map(Text::from));
-    }
-    header.push("concept".into());
-
-    let (named, unnamed): (Vec<_>, Vec<_>) =
-        by_concept.concepts.iter().partition(|standing| standing.concept.is_some());
-    let mut table = DataTable::new(header);
-    for standing in named.iter().take(CONCEPTS_LISTED).chain(&unnamed) {
-        table.add_row(concept_cells(standing));
-    }
-
-    let mut title = text![quoted(&board.metric), " by concept"];
-    if !by_concept.params.is_empty() {
-        title.push(text![", under ", setting(&by_concept.params)]);
-    }
-    let mut note = Text::from("A query counts for each of its concepts.");
-    if named.len() > CONCEPTS_LISTED {
-        let all = count(named.len() as u64, "concept", "concepts");
-        note.push(format!(
-            " These are the {CONCEPTS_LISTED} largest of {all}; `rufous best --json` has all."
-        ));
-    }
-    Some(Section::new(title, table).with_note(note))
-}
-
-fn concept_cells(standing: &ConceptStanding) -> Vec<Text> {
-    let mut numbers = vec![standing.queries.to_string(), score(standing.value)];
-    if let Some(baseline) = &standing.baseline {
-        numbers.extend([
-            score(baseline.value),
-            signed(baseline.gain),
-            baseline.interval.map_or(NO_VALUE.to_owned(), interval),
-            baseline.wins.to_string(),
-            baseline.losses.to_string(),
-        ]);
-    }
-    let name = standing.concept.as_deref().map_or("(no concept)".into(), quoted);
-    numbers.into_iter().map(Text::from).chain([name]).collect()
 }

@@ -8,7 +8,9 @@ use super::grid_slices::GridSlices;
 use super::phrases::query_score;
 use super::rankings::{GRADES_NOTE, SideNames};
 use super::timings::NOT_COMPARABLE;
-use super::{grid_charts, job, labelling, leaderboard, rankings, verdict};
+use super::{
+    deployment, grid_charts, job, labelling, latency, leaderboard, rankings, segments, verdict,
+};
 use crate::view::{Block, DataTable, Figure, Section, View, quoted, text};
 use crate::words::{count, signed};
 
@@ -23,29 +25,33 @@ pub fn findings(plan: &Plan, metric: usize, overview: &Overview) -> View {
     let slices = GridSlices::new(&plan.grid, overview, lower_is_better);
 
     let mut view = View::default();
-    if board.best.is_some() {
+    if board.settings > 0 {
         view.push(Block::Note(leaderboard::scope(board)));
     }
     view.push(verdict::summary(board));
     view.extend(board.without_judgements.iter().flat_map(labelling::differences));
     view.extend(best_settings(board));
     view.extend(leaderboard::sources(board));
-    view.extend(leaderboard::concepts(board));
+    view.extend(segments::tables(board));
+    view.extend(latency::table_and_plot(board));
+    view.extend(deployment::changes(board));
     if let Some(slices) = &slices {
         view.extend(axes(slices, board));
     }
     view.extend(changed_queries(plan, &overview.changes, lower_is_better));
     view.extend(largest_losses(plan, overview));
     view.push(failures(&overview.tally));
-    view.extend(slices.as_ref().map(latency));
+    view.extend(slices.as_ref().filter(|_| board.latency.is_none()).map(latency_under_load));
+    view.extend(deployment::request(board));
     view
 }
 
 fn best_settings(board: &Leaderboard) -> Option<Section> {
     let table = leaderboard::standings(board, SETTINGS_LISTED)?;
-    let mut section = Section::new("The best settings", table)
-        .with_note("Below them stands the best one's request for one query.");
-    section.blocks.push(Block::code(board.request.as_ref()?));
+    let section = Section::new("The best settings", table);
+    let Some(request) = &board.request else { return Some(section) };
+    let mut section = section.with_note("Below them stands the best one's request for one query.");
+    section.blocks.push(Block::code(request));
     Some(section)
 }
 
@@ -147,7 +153,8 @@ fn failures(tally: &Tally) -> Section {
     section
 }
 
-fn latency(slices: &GridSlices) -> Section {
+/// Shows the latencies of a run that has not measured them in turns.
+fn latency_under_load(slices: &GridSlices) -> Section {
     if !slices.overview.has_comparable_latencies {
         return Section::new("Latency", Block::Note(NOT_COMPARABLE.into()));
     }

@@ -8,7 +8,7 @@ use super::phrases::setting;
 use crate::view::{Block, DataTable, Text, View, quoted, text};
 
 pub(super) const NOT_COMPARABLE: &str = "This run's settings ran at different times and loads, \
-    so their latencies are not compared. To compare a few, run them as a grid that reuses nothing.";
+    so their latencies are not compared. To compare the best ones, add `latency: true` to the job.";
 
 /// Shows the stages of a run that sent `requests`, and the latency of each connection and setting.
 pub fn timings(timings: &Timings, requests: u64) -> View {

@@ -2,9 +2,12 @@
 
 use rufous_analysis::{CONFIRMED, LabellingStatus, Leaderboard, SearchSummary, Standing, Verdict};
 
-use super::answer::{Advice, CUT_SHORT, is_estimated, machine_judges};
+use super::answer::{
+    Advice, CUT_SHORT, NONE_MEETS, baseline_breaks_guardrail, breaks_guardrail, is_estimated,
+    machine_judges,
+};
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
-use super::{judges, labelling};
+use super::{guardrails, judges, labelling, latency};
 use crate::view::{Block, Text, quoted, text};
 use crate::words::{count, grouped, queries, score};
 
@@ -16,6 +19,7 @@ pub fn summary(board: &Leaderboard) -> Block {
     let advice = Advice::of_leaderboard(board);
     let mut facts = match &board.best {
         Some(best) => evidence(best, board, advice),
+        None if !board.top.is_empty() => guardrails::none_meets(board),
         None => board.without_judgements.iter().flat_map(labelling::first_facts).collect(),
     };
     // These warnings name axes, their values and sources.
@@ -30,12 +34,26 @@ pub fn summary(board: &Leaderboard) -> Block {
     Block::Summary { headline, facts }
 }
 
+/// Says why a leaderboard has no best setting.
+pub fn why_none_is_best(board: &Leaderboard) -> &'static str {
+    match board.settings {
+        _ if board.without_judgements.is_some() => {
+            "there are no judgements yet, so no setting is best"
+        }
+        0 => "no setting has a score for every query, so none is best",
+        _ => "no setting is shown to meet the guardrails, so none is best",
+    }
+}
+
 fn headline(board: &Leaderboard, advice: Advice) -> Text {
     if advice == Advice::AwaitEnd {
         return CUT_SHORT.into();
     }
     if board.without_judgements.is_some() {
         return "There are no judgements yet, so no setting is best.".into();
+    }
+    if advice == Advice::NoneMeets {
+        return text![NONE_MEETS, "."];
     }
     let Some(best) = &board.best else {
         return "No setting has a score for every query, so none is best.".into();
@@ -50,11 +68,28 @@ fn headline(board: &Leaderboard, advice: Advice) -> Text {
         let start = if is_partly_judged { "By the estimates, the" } else { "The" };
         return text![format!("No answer yet. {start} leader is "), with_result(best, board)];
     }
+    if advice == Advice::AwaitLatency {
+        return text![
+            "No answer yet, since latency was not measured. The leader is ",
+            with_result(best, board)
+        ];
+    }
+    let within = if board.ruled_out.is_empty() { "" } else { " within the guardrails" };
     match &board.baseline {
+        Some(baseline)
+            if advice == Advice::KeepBaseline
+                && board.verdict.as_ref().is_some_and(breaks_guardrail) =>
+        {
+            text![
+                "Keep the baseline, ",
+                setting(&baseline.params),
+                ": the best setting breaks a guardrail once the held-out queries count"
+            ]
+        }
         Some(baseline) if advice == Advice::KeepBaseline => {
             let beats =
                 if baseline == best && !is_partly_judged { "beats" } else { "is shown to beat" };
-            let reason = text![": no setting ", beats, " its ", result(baseline)];
+            let reason = text![": no setting ", beats, " its ", result(baseline), within];
             text!["Keep the baseline, ", setting(&baseline.params), reason]
         }
         None if board.settings == 1 && board.search.is_none() => with_result(best, board),
@@ -81,10 +116,18 @@ fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Vec<Text> {
     let mut facts = Vec::new();
     match advice {
         Advice::AwaitEnd => facts.push(text!["Best mean so far: ", with_result(best, board)]),
-        Advice::KeepBaseline if board.baseline != board.best => {
-            facts.push(text!["Best mean: ", with_result(best, board)]);
+        Advice::KeepBaseline | Advice::NoneMeets if board.baseline != board.best => {
+            let start = if board.ruled_out.is_empty() {
+                "Best mean: "
+            } else {
+                "Best mean within the guardrails: "
+            };
+            facts.push(text![start, with_result(best, board)]);
         }
-        Advice::KeepBaseline | Advice::UseBest | Advice::AwaitLabels => {}
+        Advice::UseBest if board.verdict.as_ref().is_some_and(baseline_breaks_guardrail) => {
+            facts.push("The baseline breaks a guardrail, so it cannot be kept".into());
+        }
+        _ => {}
     }
     if let Some(search) = &board.search {
         facts.push(search_coverage(search, board).into());
@@ -138,6 +181,8 @@ fn certainty(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
     if board.baseline.is_some() && board.baseline != board.best {
         facts.push(gain_over_baseline(verdict).into());
     }
+    facts.extend(guardrails::facts(board));
+    facts.extend(latency::of_best(board));
     let is_gain = verdict.gain.as_ref().is_some_and(|gain| gain.method == CONFIRMED);
     facts.extend(verdict.confirmation.as_ref().filter(|_| !is_gain).map(labelling::confirmation));
     let is_by_machine = machine_judges(verdict).is_some();
@@ -163,6 +208,20 @@ fn certainty(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
         let others = count(verdict.ties, "other setting", "other settings");
         facts.push(format!("{others} cannot be told apart from it, query by query").into());
     }
+    if let Some(nearest) = &verdict.nearest {
+        let result = format!(
+            " {}; it changes {}",
+            score(nearest.value),
+            count(nearest.changed_axes, "axis", "axes")
+        );
+        facts.push(text![
+            "Of those, the nearest to the baseline is ",
+            setting(&nearest.params),
+            ", with ",
+            quoted(&board.metric),
+            result
+        ]);
+    }
     if verdict.axes.len() > 1 {
         let by = if verdict.axes[0].estimated { " by an estimated: " } else { " by: " };
         let effects =
@@ -183,7 +242,7 @@ pub(super) fn gain_over_baseline(verdict: &Verdict) -> String {
         "People have checked another setting, so this one needs a draw of its own".to_owned()
     } else if is_estimated(verdict) {
         "Its gain rests on estimates, so it is optimistic, and does not show that it beats the baseline".to_owned()
-    } else if gain.method == CONFIRMED && verdict.beats_baseline {
+    } else if gain.method == CONFIRMED && gain.low > 0.0 {
         format!("It beats the baseline by {amount}, as {draw} confirms")
     } else if gain.method == CONFIRMED {
         format!("It is not shown to beat the baseline: {draw} puts its gain at {amount}")
@@ -192,7 +251,7 @@ pub(super) fn gain_over_baseline(verdict: &Verdict) -> String {
             "It gains {amount} on the queries that picked it. \
              That is optimistic, and does not show that it beats the baseline"
         )
-    } else if verdict.beats_baseline {
+    } else if gain.low > 0.0 {
         format!("It beats the baseline by {amount}, on queries that did not pick it")
     } else {
         format!(

@@ -107,7 +107,7 @@ fn sides(
     overview: &Overview,
     params: &CompareParams,
 ) -> Result<Option<[u64; 2]>, ConsolePage> {
-    let b = params.b.or(overview.best);
+    let b = params.b.or(overview.board.top.first().map(|standing| standing.setting));
     let ranked = overview.board.top.iter().map(|standing| standing.setting);
     let mut others = grid.baseline().into_iter().chain(ranked);
     let a = params.a.or_else(|| others.find(|other| Some(*other) != b));

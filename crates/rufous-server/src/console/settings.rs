@@ -35,7 +35,7 @@ impl Paging {
 
 pub(super) async fn page(run: ShownRun, Query(paging): Query<Paging>) -> PageResult {
     let overview = run.overview().await?;
-    let content = match &overview.board.best {
+    let content = match overview.board.top.first() {
         Some(best) => form(&run, &overview.board, best, paging),
         None => html! {
             p.empty { "No setting has been tried on every query. Resume the job to complete it." }

@@ -141,6 +141,8 @@ pub(crate) struct CheckedSchema {
     #[schema(required = false, inline)]
     search: CheckedSearchSchema,
     metrics: Vec<String>,
+    #[schema(required = false)]
+    guardrails: Vec<String>,
     /// The first requests as curl commands, with secrets as ${NAME}.
     first_requests: Vec<String>,
     warnings: Vec<String>,

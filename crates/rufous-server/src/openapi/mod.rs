@@ -20,6 +20,6 @@ pub(crate) use self::job_schemas::{
 pub(crate) use self::kolibri_schemas::{ExecutionResultSchema, ExecutionSchema, KolibriJobSchema};
 pub(crate) use self::pipeline_schemas::{PipelineIdInPath, PipelineReportSchema};
 pub(crate) use self::result_schemas::{
-    FreshenerSchema, LeaderboardSchema, ResultRowSchema, TimingsSchema,
+    FreshenerSchema, HistorySchema, LeaderboardSchema, ResultRowSchema, TimingsSchema,
 };
 pub(crate) use self::value_schemas::{base64_files, null, text_or_object};

@@ -16,9 +16,28 @@ pub(crate) struct ResultRowSchema {
     metrics: BTreeMap<String, Option<f64>>,
     #[schema(required)]
     failure: Option<String>,
+    /// Each axis's value, with its type.
+    #[schema(required = false, value_type = Object)]
+    values: Value,
+    #[schema(required = false)]
+    weight: f64,
+    /// In a search, whether the query is held out.
+    #[schema(required = false)]
+    held_out: bool,
+    /// The query's values in the query file's further columns.
+    #[schema(required = false)]
+    columns: BTreeMap<String, String>,
+    #[schema(required = false)]
+    latency_ms: f64,
     /// The ranked ids, on the route that gives one query's rows.
     #[schema(required = false)]
     ids: Vec<String>,
+    /// Their scores, if the service gave them.
+    #[schema(required = false)]
+    scores: Vec<f64>,
+    /// Their grades, with null for an unjudged hit.
+    #[schema(required = false)]
+    grades: Vec<Option<f64>>,
     /// Their documents' titles, if the job has `show`.
     #[schema(required = false)]
     titles: Vec<Option<String>>,
@@ -39,6 +58,9 @@ pub(crate) struct LeaderboardSchema {
     #[schema(required)]
     baseline: Option<StandingSchema>,
     top: Vec<StandingSchema>,
+    /// The leading settings among those that would rank above the best, but for a guardrail.
+    #[schema(required = false)]
+    ruled_out: Vec<StandingSchema>,
     settings: usize,
     queries: usize,
     /// Whether the queries' weights differ, so that every mean is a weighted one.
@@ -52,6 +74,15 @@ pub(crate) struct LeaderboardSchema {
     /// The best setting's request, as a curl command.
     #[schema(required)]
     request: Option<String>,
+    /// The best setting's `request` as JSON, and its `changes` from the baseline's.
+    #[schema(required = false, value_type = Object)]
+    deployment: Value,
+    /// If the job measures latency, the `clock` and the measured `settings`.
+    #[schema(required = false, value_type = Object)]
+    latency: Value,
+    /// For each `column` that groups the queries, one setting's mean and gain in each of its `segments`.
+    #[schema(required = false, value_type = Vec<Object>)]
+    segments: Value,
     /// In a job with annotators, one setting (`params`) with its mean and gain for each of the `concepts`.
     #[schema(required = false, value_type = Object)]
     by_concept: Value,
@@ -78,9 +109,15 @@ struct StandingSchema {
     rank: usize,
     /// Each axis's value, as text, or null where the setting has none.
     params: BTreeMap<String, Option<String>>,
+    /// Each axis's value, with its type.
+    #[schema(required = false, value_type = Object)]
+    values: Value,
     value: f64,
     metrics: BTreeMap<String, Option<f64>>,
     failed: usize,
+    /// The guardrails that keep it from winning, each with its `condition` and a `reason`.
+    #[schema(required = false, value_type = Vec<Object>)]
+    breaks: Value,
 }
 
 #[derive(ToSchema)]
@@ -110,6 +147,12 @@ struct VerdictSchema {
     /// The leading settings that tie with the best, each with its axes' values as text.
     #[schema(required = false)]
     tied: Vec<BTreeMap<String, Option<String>>>,
+    /// The tied setting that differs least from the baseline.
+    #[schema(required = false, value_type = Object)]
+    nearest: Value,
+    /// Each guardrail's `condition`, whether it is `met`, and its `cost`.
+    #[schema(required = false, value_type = Vec<Object>)]
+    guardrails: Value,
     #[schema(required = false, value_type = Vec<Object>)]
     axes: Value,
     #[schema(required = false)]
@@ -181,4 +224,12 @@ pub(crate) struct FreshenerSchema {
     function: String,
     #[schema(value_type = Object)]
     params: Value,
+}
+
+#[derive(ToSchema)]
+pub(crate) struct HistorySchema {
+    /// Each run's `id`, `time`, `kind`, `note` and `metrics`, and what has `changed` since the one before.
+    #[schema(value_type = Vec<Object>)]
+    runs: Value,
+    warnings: Vec<String>,
 }

@@ -144,6 +144,8 @@ struct StoredRanking<'a> {
     id_lengths: Cow<'a, [usize]>,
     scores: Cow<'a, [f64]>,
     values: Vec<Option<StoredValue>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    engine_micros: Option<u32>,
 }
 
 impl<'a> StoredRanking<'a> {
@@ -155,6 +157,7 @@ impl<'a> StoredRanking<'a> {
             id_lengths: id_lengths.into(),
             scores: ranking.scores().into(),
             values: values.collect(),
+            engine_micros: ranking.engine_micros,
         }
     }
 
@@ -162,6 +165,7 @@ impl<'a> StoredRanking<'a> {
         let mut ranking =
             Ranking::from_joined(self.joined_ids.into_owned(), self.id_lengths.into_owned());
         ranking.set_scores(self.scores.into_owned());
+        ranking.engine_micros = self.engine_micros;
         for value in self.values {
             ranking.push_value(value.map(StoredValue::restore));
         }

@@ -5,9 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::deployment::{StoredDeployment, StoredNearestSetting};
+use super::guardrails::{StoredBreach, StoredGuardrailOutcome};
 use super::labelling::{
     StoredAgreement, StoredConfirmation, StoredLabelling, StoredWithoutJudgements,
 };
+use super::segments::{StoredByConcept, StoredBySegment};
+use super::timings::StoredLatencyComparison;
 
 /// The best settings of a run.
 #[derive(Debug, Serialize, Deserialize)]
@@ -17,6 +21,8 @@ pub struct StoredLeaderboard {
     pub best: Option<StoredStanding>,
     pub baseline: Option<StoredStanding>,
     pub top: Vec<StoredStanding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<StoredStanding>,
     pub settings: u64,
     pub queries: u64,
     #[serde(default)]
@@ -26,6 +32,10 @@ pub struct StoredLeaderboard {
     pub unjudged_queries: u64,
     pub failed_queries: u64,
     pub request: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<StoredDeployment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency: Option<StoredLatencyComparison>,
     #[serde(default)]
     pub verdict: Option<StoredVerdict>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,6 +46,8 @@ pub struct StoredLeaderboard {
     pub stale: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by_concept: Option<StoredByConcept>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub segments: Vec<StoredBySegment>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_judgements: Option<StoredWithoutJudgements>,
 }
@@ -45,9 +57,13 @@ pub struct StoredLeaderboard {
 pub struct StoredStanding {
     pub rank: u64,
     pub params: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub values: Map<String, Value>,
     pub value: f64,
     pub metrics: Map<String, Value>,
     pub failed: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<StoredBreach>,
 }
 
 /// What a search tried.
@@ -87,6 +103,10 @@ pub struct StoredVerdict {
     pub gain: Option<StoredGain>,
     pub ties: u64,
     pub tied: Vec<Map<String, Value>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<StoredNearestSetting>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guardrails: Vec<StoredGuardrailOutcome>,
     pub axes: Vec<StoredAxisEffect>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judged_by: Option<String>,
@@ -120,30 +140,4 @@ pub struct StoredAxisEffect {
     pub at_best: Option<f64>,
     #[serde(default)]
     pub estimated: bool,
-}
-
-/// One setting's results for each concept.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct StoredByConcept {
-    pub params: Map<String, Value>,
-    pub concepts: Vec<StoredConceptStanding>,
-}
-
-/// The ranking metric, over those of the leaderboard's queries that have one concept.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct StoredConceptStanding {
-    pub concept: Option<String>,
-    pub queries: u64,
-    pub value: f64,
-    pub baseline: Option<StoredConceptGain>,
-}
-
-/// What a setting gains over the baseline for one concept.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct StoredConceptGain {
-    pub value: f64,
-    pub gain: f64,
-    pub interval: Option<(f64, f64)>,
-    pub wins: u64,
-    pub losses: u64,
 }

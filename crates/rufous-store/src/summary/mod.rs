@@ -5,22 +5,32 @@
 //! key is never renamed.
 
 mod access;
+mod deployment;
 mod failures;
+mod guardrails;
 mod labelling;
 mod leaderboard;
 mod report;
+mod segments;
 mod timings;
 
+pub use self::deployment::{StoredDeployment, StoredNearestSetting, StoredRequestChange};
 pub use self::failures::StoredFailureCount;
+pub use self::guardrails::{StoredBreach, StoredGuardrailOutcome};
 pub use self::labelling::{
     StoredAgreement, StoredChangedQuery, StoredConfirmation, StoredJudgeUsage, StoredLabelling,
     StoredSettingChange, StoredWithoutJudgements,
 };
 pub use self::leaderboard::{
-    StoredAxisEffect, StoredByConcept, StoredConceptGain, StoredConceptStanding, StoredGain,
-    StoredLeaderboard, StoredSearchSummary, StoredSourceStanding, StoredStanding, StoredVerdict,
+    StoredAxisEffect, StoredGain, StoredLeaderboard, StoredSearchSummary, StoredSourceStanding,
+    StoredStanding, StoredVerdict,
 };
 pub use self::report::{StoredMetricReport, StoredResultRow, StoredSourceResult, StoredSummary};
+pub use self::segments::{
+    StoredByConcept, StoredBySegment, StoredConceptGain, StoredConceptStanding,
+    StoredSegmentStanding,
+};
 pub use self::timings::{
-    StoredConnectionLatency, StoredPercentiles, StoredSettingLatency, StoredTimings,
+    StoredConnectionLatency, StoredLatencyComparison, StoredMeasuredLatency, StoredPercentiles,
+    StoredSettingLatency, StoredTimings,
 };

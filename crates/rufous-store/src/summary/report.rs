@@ -71,6 +71,12 @@ pub struct StoredResultRow {
     pub query: String,
     pub query_id: String,
     pub params: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub values: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<bool>,
     pub metrics: Map<String, Value>,
     pub failure: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

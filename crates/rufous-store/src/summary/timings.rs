@@ -40,3 +40,22 @@ pub struct StoredPercentiles {
     pub p99: f64,
     pub max: f64,
 }
+
+/// The latency of the finalists and the baseline, measured in turns.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredLatencyComparison {
+    pub clock: String,
+    pub settings: Vec<StoredMeasuredLatency>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredMeasuredLatency {
+    pub params: Map<String, Value>,
+    pub value: Option<f64>,
+    #[serde(flatten)]
+    pub latency: StoredPercentiles,
+    pub mean: f64,
+    pub failed: u64,
+    pub ratio: Option<f64>,
+    pub interval: Option<(f64, f64)>,
+}

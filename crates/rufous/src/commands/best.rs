@@ -1,8 +1,8 @@
 //! `rufous best`: a stored run's best settings.
 
-use rufous_report::views;
-use rufous_results::Best;
+use rufous_report::{render, views};
 
+use super::ranking_flags::RankingFlags;
 use super::reading::{Reading, warn_of_newer_labels};
 use crate::{Failure, output};
 
@@ -10,12 +10,14 @@ use crate::{Failure, output};
 pub struct Args {
     /// A job's folder (its latest run) or a run's
     results: String,
-    /// The metric to rank by [default: the job's first]
-    #[arg(long, short, value_name = "M")]
-    metric: Option<String>,
+    #[command(flatten)]
+    ranking: RankingFlags,
     /// How many settings to list
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
+    /// Print only the best setting's request, as JSON with the query's placeholders
+    #[arg(long, conflicts_with = "json")]
+    request: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -25,16 +27,19 @@ pub struct Args {
 
 pub async fn run(args: &Args) -> Result<(), Failure> {
     let results = args.reading.open(&args.results).await?;
-    let options = args.metric.iter().fold(Best::new(), |options, name| options.metric(name));
+    let options = args.ranking.options();
     let board = results.best(options.top(args.top)).await?;
     warn_of_newer_labels(&results).await;
-    let has_content = board.best.is_some() || board.without_judgements.is_some();
-    if args.json || has_content {
+    let has_content = board.settings > 0 || board.without_judgements.is_some();
+    if let Some(deployment) = board.deployment.as_ref().filter(|_| args.request) {
+        // Whoever ships the request should know if the verdict advises against it.
+        eprint!("{}", render::terminal(&views::verdict::summary(&board).into()));
+        output::print_text(&format!("{:#}\n", deployment.request))?;
+    } else if args.json || (has_content && !args.request) {
         output::print(&board, args.json, views::leaderboard::leaderboard)?;
     }
-    if !has_content {
-        let problem = "no setting has a score for every query, so none is best";
-        return Err(Failure::Failed(problem.to_owned()));
+    if board.best.is_some() || (board.without_judgements.is_some() && !args.request) {
+        return Ok(());
     }
-    Ok(())
+    Err(Failure::Failed(views::verdict::why_none_is_best(&board).to_owned()))
 }

@@ -16,6 +16,7 @@ use super::reading::Reading;
 use crate::{Failure, output};
 
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("gates").multiple(true))]
 pub struct Args {
     /// A job's folder (its latest run) or a run's
     results: String,
@@ -52,10 +53,13 @@ pub struct Args {
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Exit with 1 on '[METRIC|any] drop > 0.01', '... drop > 2%' or '... significant drop'
-    #[arg(long, value_name = "CONDITION", value_parser = condition)]
+    #[arg(long, value_name = "CONDITION", value_parser = condition, group = "gates")]
     fail_if: Vec<String>,
-    /// Write each --fail-if as a test case of JUnit XML
-    #[arg(long, value_name = "FILE", requires = "fail_if")]
+    /// Exit with 1 unless this guardrail holds, such as 'nDCG@10[tier=head] >= baseline - 0.01', where baseline is the setting before
+    #[arg(long, value_name = "CONDITION", group = "gates")]
+    require: Vec<String>,
+    /// Write each --fail-if and --require as a test case of JUnit XML
+    #[arg(long, value_name = "FILE", requires = "gates")]
     junit: Option<PathBuf>,
     /// Print Markdown
     #[arg(long, conflicts_with = "json")]
@@ -114,6 +118,9 @@ impl Args {
         }
         for column in &self.by {
             options = options.by(column);
+        }
+        for condition in &self.require {
+            options = options.require(condition);
         }
         for condition in &self.fail_if {
             options = options.fail_if(condition);

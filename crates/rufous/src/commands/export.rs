@@ -16,9 +16,12 @@ pub struct Args {
     /// One setting only: best, baseline, or NAME=VALUE for each axis (repeated, or joined by commas) [default for trec: best]
     #[arg(long, value_name = "SETTING")]
     setting: Vec<String>,
-    /// Add each row's ranked ids (jsonl)
-    #[arg(long)]
+    /// Add each ranking: its ids, scores and grades. A table then has a line for each hit
+    #[arg(long, visible_alias = "rankings")]
     ids: bool,
+    /// Add each request's latency, which differs from run to run [default: if the job measures latency]
+    #[arg(long)]
+    latency: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -51,8 +54,9 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     if args.ids {
         rows = rows.with_ids();
     }
-    // Checked first, since a fresh read sends requests.
-    format.check(&rows)?;
+    if args.latency {
+        rows = rows.with_latency();
+    }
 
     let results = args.reading.open(&args.results).await?;
     let export = results.export(format, rows, BufWriter::new(std::io::stdout())).await?;

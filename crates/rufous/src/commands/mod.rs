@@ -20,6 +20,7 @@ mod pipeline;
 mod pipelines;
 mod prune;
 mod queries;
+mod ranking_flags;
 mod reading;
 mod report;
 mod rescore;

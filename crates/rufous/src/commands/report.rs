@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use rufous_report::SETTINGS_LISTED;
-use rufous_results::Best;
 
+use super::ranking_flags::RankingFlags;
 use super::reading::{Reading, warn_of_newer_labels};
 use crate::{Failure, output};
 
@@ -12,9 +12,8 @@ use crate::{Failure, output};
 pub struct Args {
     /// A job's folder (its latest run) or a run's
     results: String,
-    /// The metric to rank by [default: the job's first]
-    #[arg(long, short, value_name = "M")]
-    metric: Option<String>,
+    #[command(flatten)]
+    ranking: RankingFlags,
     /// The file to write, or - for stdout
     #[arg(long, short, value_name = "FILE", default_value = "report.html")]
     out: PathBuf,
@@ -25,8 +24,8 @@ pub struct Args {
 pub async fn run(args: &Args) -> Result<(), Failure> {
     let results = args.reading.open(&args.results).await?;
     warn_of_newer_labels(&results).await;
-    let metric = results.metric_index(args.metric.as_deref())?;
-    let options = args.metric.iter().fold(Best::new(), |options, name| options.metric(name));
+    let metric = results.metric_index(args.ranking.metric.as_deref())?;
+    let options = args.ranking.options();
     let overview = results.overview(options.top(SETTINGS_LISTED)).await?;
     let page = rufous_report::page(&results.run().plan, metric, &overview).into_string();
     if args.out.as_os_str() == "-" {
