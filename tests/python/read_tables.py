@@ -27,6 +27,8 @@ def csv_table(types: list[str]) -> list[list[Any]]:
     def typed(cell: str, kind: str) -> Any:
         if not cell:
             return None
+        if kind == "BOOLEAN":
+            return float(cell == "true")
         # Only the CSV guards against formulas.
         return cell.removeprefix("'") if kind == "VARCHAR" else float(cell)
 

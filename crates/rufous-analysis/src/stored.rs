@@ -101,7 +101,9 @@ convert!(Breach <=> StoredBreach: condition, measured, reason);
 convert!(NearestSetting <=> StoredNearestSetting: params, value, changed_axes);
 convert!(Deployment <=> StoredDeployment: request, changes by list);
 convert!(RequestChange <=> StoredRequestChange: path, before, after);
-convert!(LatencyComparison <=> StoredLatencyComparison: clock, settings by list);
+convert!(LatencyComparison <=> StoredLatencyComparison:
+    clock, engine_too_quick, settings by list
+);
 convert!(MeasuredLatency <=> StoredMeasuredLatency:
     params, value, latency by nested, mean, failed, ratio, interval
 );

@@ -25,6 +25,8 @@ pub struct Loader<'a> {
     /// What the job's document file has of the values that it shows, by id.
     pub(crate) documents: Vec<(String, Document)>,
     pub warnings: Vec<String>,
+    /// Whether the queries and judgements may be stand-ins, which have only the real ones' columns.
+    pub is_outline: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -38,6 +40,7 @@ impl<'a> Loader<'a> {
             shown_fields: Vec::new(),
             documents: Vec::new(),
             warnings: Vec::new(),
+            is_outline: false,
         }
     }
 

@@ -29,6 +29,7 @@ mod merge;
 mod metric;
 mod plan;
 mod plan_judging;
+mod plan_latency;
 mod query;
 mod query_names;
 mod ranking;

@@ -148,11 +148,6 @@ impl Plan {
         self.drift_check.as_ref().map_or(0, repeats) as u64
     }
 
-    /// Counts the most elements that are sent for the drift check and for latency, and not for their scores.
-    pub fn check_elements(&self) -> u64 {
-        self.drift_repeats() + self.latency_elements()
-    }
-
     /// Returns whether the drift check's setting goes to a source that has several replicas.
     pub fn checks_replicas(&self, check: &DriftCheck) -> bool {
         (0..self.sources.len())

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use rufous_analysis::labelling::Study;
+use rufous_analysis::table::MetricTables;
 use rufous_analysis::{in_background, stored_judgements};
 use rufous_judging::{Estimates, JudgementSet};
 use rufous_metrics::{Judgements, Score, Scratch};
@@ -132,4 +133,11 @@ fn estimate_row(
     let Some(scores) = estimated(&row.fetched, &row.scores) else { return has_changed };
     row.scores = scores;
     true
+}
+
+/// Scores the run anew if its stored scores lack estimates, or the grades that a judge has given since.
+pub(crate) async fn estimated_tables(run: &Run) -> Result<Option<MetricTables>, ResultsError> {
+    let plan = &run.plan;
+    let is_estimated = plan.estimates_for(0) || (plan.judge().is_some() && plan.has_judgements());
+    if is_estimated { Study::estimated_tables(run).await.map(Some) } else { Ok(None) }
 }

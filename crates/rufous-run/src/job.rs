@@ -105,5 +105,7 @@ pub fn outline(
         let error = root.error("a job in Kolibri's format takes no inputs");
         return Err(error.fix("write it as a short job"));
     }
-    Ok(rufous_job::lower(&root, &mut Loader::new(files, options))?.0)
+    let mut loader = Loader::new(files, options);
+    loader.is_outline = true;
+    Ok(rufous_job::lower(&root, &mut loader)?.0)
 }

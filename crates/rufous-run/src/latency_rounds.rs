@@ -6,7 +6,7 @@ use rufous_analysis::next_finalists;
 use rufous_model::in_turns;
 use rufous_store::{ResultsError, Round, RoundKind, Run, Work};
 
-use crate::search_rounds::estimated_tables;
+use crate::estimating::estimated_tables;
 
 /// Returns the next round that measures latency, if one is due.
 pub(crate) async fn next_round(run: &Run) -> Result<Option<Round>, ResultsError> {

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeSet;
 
-use rufous_analysis::labelling::Study;
-use rufous_analysis::table::{MetricTables, ScoreTable};
+use rufous_analysis::table::ScoreTable;
 use rufous_analysis::{ObservedScores, Shortlist};
 use rufous_model::{Element, Search};
 use rufous_store::{Detail, JudgeTurn, ResultsError, Round, RoundKind, Run, Work};
 
+use crate::estimating::estimated_tables;
 use crate::judge::{due_turn, steering_turn};
 use crate::latency_rounds;
 use crate::leader_variants::next_training_elements;
@@ -94,13 +94,6 @@ pub(crate) async fn next_step(
         RoundKind::HoldOut,
         elements(&search.held_out, &Vec::from_iter(BTreeSet::from_iter(finalists))),
     )
-}
-
-/// Scores the run anew if its stored scores lack estimates, or the grades that a judge has given since.
-pub(crate) async fn estimated_tables(run: &Run) -> Result<Option<MetricTables>, ResultsError> {
-    let plan = &run.plan;
-    let is_estimated = plan.estimates_for(0) || (plan.judge().is_some() && plan.has_judgements());
-    if is_estimated { Study::estimated_tables(run).await.map(Some) } else { Ok(None) }
 }
 
 /// Lists the baseline's elements on the training queries that it has not been tried on.

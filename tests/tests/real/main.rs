@@ -12,6 +12,7 @@ mod demo_service;
 mod fusion;
 mod judges;
 mod kolibri;
+mod latency;
 mod meilisearch;
 mod opensearch;
 mod opensearch_answers;

@@ -3,16 +3,24 @@
 use std::fs::File;
 use std::process::Command;
 
-use rufous_tests::{Folder, Reply, Service, ranked, rufous};
+use rufous_tests::{Folder, Reply, Service, ranked, rufous, scored};
 use serde_json::{Value, json};
 
 use crate::cranfield::{provided, python, stdout};
 
 /// What both readers find, once it has equalled the CSV.
 fn read_back(folder: &Folder) -> Value {
+    read_back_with(folder, "", 1)
+}
+
+fn read_back_with(folder: &Folder, flags: &str, lines_per_row: usize) -> Value {
     for format in ["csv", "parquet"] {
         let file = File::create(folder.path().join(format!("rows.{format}"))).unwrap();
-        let status = folder.command(&["export", "out", "--format", format]).stdout(file).status();
+        let status = folder
+            .command(&["export", "out", "--format", format])
+            .args(flags.split_whitespace())
+            .stdout(file)
+            .status();
         assert!(status.unwrap().success());
     }
     let mut found = python("read_tables.py", folder.path());
@@ -20,7 +28,7 @@ fn read_back(folder: &Folder) -> Value {
     for reader in ["pandas", "duckdb"] {
         assert!(found[reader] == csv, "{reader} read {:.2000}", found[reader].to_string());
     }
-    assert_eq!(csv.as_array().unwrap().len(), 1 + folder.export("out").len());
+    assert_eq!(csv.as_array().unwrap().len(), 1 + lines_per_row * folder.export("out").len());
     found
 }
 
@@ -51,7 +59,27 @@ fn columns_have_types_nulls_and_names_of_their_own() {
     assert_eq!(found["types"], types);
     let failed = json!(["=1+1", "=1+1", 2.0, 0.1, 1.0, "07", "AUTO", null, null, "HTTP_400"]);
     assert!(found["duckdb"].as_array().unwrap().contains(&failed), "{found}");
-    folder.run(&["export", "out", "--format", "parquet", "--ids"]).expect(2).says("--ids");
+}
+
+#[test]
+#[ignore = "needs pandas and DuckDB; run tests/real-services"]
+fn a_searchs_rankings_have_typed_columns() {
+    let service = Service::start(scored);
+    let search = json!({ "strategy": "random", "budget": 110 });
+    let folder = Folder::with_tiers(&service.url(), 16, 1, json!({ "search": search }));
+    folder.run_job(&[]).expect(0);
+    let found = read_back_with(&folder, "--rankings --latency", 10);
+    for (column, column_type) in [
+        ("heldOut", "BOOLEAN"),
+        ("latencyMs", "DOUBLE"),
+        ("rank", "BIGINT"),
+        ("docid", "VARCHAR"),
+        ("score", "DOUBLE"),
+        ("grade", "DOUBLE"),
+        ("tier", "VARCHAR"),
+    ] {
+        assert_eq!(found["types"][column], column_type, "{column}");
+    }
 }
 
 #[test]

@@ -260,3 +260,25 @@ fn the_leader_by_partial_labels_keeps_to_the_guardrails() {
     );
     folder.run_line("unjudged out").expect(0);
 }
+
+#[test]
+fn a_concept_is_a_segment() {
+    let service = Service::start(tiered);
+    let annotators = json!({ "dictionary": "words.csv", "mode": "tag" });
+    let folder = Folder::with_tiers(
+        &service.url(),
+        32,
+        1,
+        json!({ "annotators": annotators, "segments": [] }),
+    );
+    let words = (0..8).map(|head| format!("q{},x,brand\n", 4 * head));
+    folder.write("words.csv", format!("phrase,value,concept\n{}", String::from_iter(words)));
+    let warnings =
+        folder.run_job(&[]).expect(0).json()["leaderboard"]["verdict"]["warnings"].to_string();
+    assert!(warnings.contains("hurts the 8 queries with concept=brand"), "{warnings}");
+    assert_eq!(
+        best(&folder, &["--require", "RR[concept=brand] >= baseline"])["verdict"]["guardrails"][0]
+            ["ruledOut"],
+        5
+    );
+}

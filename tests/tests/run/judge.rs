@@ -309,3 +309,15 @@ fn jobs_with_other_judges_share_a_set_and_a_judge_may_share_the_services_address
     let again = folder.run_job(&[]).expect(0).json();
     assert_eq!((&again["judge"]["graded"], &again["leaderboard"]["verdict"]), (&json!(0), &first));
 }
+
+#[test]
+fn the_finalists_by_the_judges_grades_have_their_latency_measured() {
+    let judge = Service::start(truthful);
+    let (folder, search) = job(12, &judge, json!({}));
+    let require = ["latency.p50 < 5s", "P@4 >= 0", "Empty <= 0"];
+    folder.change_job(json!({ "require": require, "latency": { "finalists": 1, "requests": 20 } }));
+    let board = folder.run_job(&[]).expect(0).json()["leaderboard"].take();
+    assert_eq!(board["latency"]["settings"][0]["params"], board["best"]["params"]);
+    assert_eq!(board["ruledOut"], Value::Null);
+    assert!(search.count() <= 12 * 6 + 40 && distinct_pairs(&judge) == judge.count());
+}

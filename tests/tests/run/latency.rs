@@ -117,6 +117,66 @@ fn a_guardrail_on_latency_measures_further_heats_until_one_meets_it() {
 }
 
 #[test]
+fn whole_milliseconds_that_are_too_few_give_way_to_the_round_trip() {
+    let service =
+        Service::start(|request: &Request| timed(1, f64::from(request.param("p0") != "0")));
+    let folder = job(&service, json!({ "latency": { "finalists": 1, "requests": 20 } }));
+    let latency = folder.run_job(&[]).expect(0).json()["leaderboard"]["latency"].take();
+    assert_eq!(
+        [&latency["clock"], &latency["engineTooQuick"]],
+        [&json!("round trip"), &json!(true)]
+    );
+    assert!(folder.run_line("best out").stdout.contains("result cache"));
+}
+
+#[test]
+fn a_service_without_a_preset_names_its_own_time() {
+    let service =
+        Service::start(|_| Reply::json(json!({ "ids": ["d19"], "stats": { "ms": 0.25 } })));
+    let fields =
+        json!({ "engine": null, "ids": "$.ids", "engineTime": "$.stats.ms", "latency": true });
+    let latency =
+        job(&service, fields).run_job(&[]).expect(0).json()["leaderboard"]["latency"].take();
+    assert_eq!(
+        [&latency["clock"], &latency["settings"][0]["p50"]],
+        [&json!("engine"), &json!(0.25)]
+    );
+}
+
+#[test]
+fn a_fresh_read_keeps_the_measurement() {
+    let service = Service::start(drifting);
+    let folder = job(&service, json!({ "require": "latency.p90 <= baseline * 1.3" }));
+    let board = folder.run_job(&[]).expect(0).json()["leaderboard"].take();
+    folder.run_line("fresh add out --policy always").expect(0);
+    let fresh = folder.run_line("best out --fresh --json").expect(0).says("Recomputed").json();
+    assert_eq!([&fresh["latency"], &fresh["best"]], [&board["latency"], &board["best"]]);
+}
+
+#[test]
+fn a_guardrail_is_undecided_where_labels_came_after_the_run() {
+    let service = Service::start(drifting);
+    let queries = Vec::from_iter((0..30).map(|query| format!("q{query}")));
+    let folder = job(
+        &service,
+        json!({ "require": "latency.p90 < 1s", "judgements": null, "queries": queries }),
+    );
+    folder.run_job(&[]).expect(0);
+    let verdict = folder.run_line("rescore out --judgements qrels.txt --json").expect(0).json()["leaderboard"]["verdict"].take();
+    assert_eq!(
+        [&verdict["beatsBaseline"], &verdict["guardrails"][0]["met"]],
+        [&json!(false), &Value::Null]
+    );
+    assert!(
+        folder
+            .run_line("best out")
+            .expect(0)
+            .stdout
+            .contains("No answer yet, since latency was not measured")
+    );
+}
+
+#[test]
 fn a_setting_is_not_quick_by_failing() {
     let service = Service::start(|request: &Request| match request.param("p0") {
         "9" if request.number >= 300 && request.param("q") < "q2" => Reply::status(400, "too slow"),

@@ -45,7 +45,7 @@ fn columns_that_look_like_groups_are_shown_unless_others_are_named() {
     let service = Service::start(hill);
     let folder = Folder::with_search(&service.url(), 30, 1, json!({ "queries": "queries.csv" }));
     let row = |query: usize| {
-        format!("q{query},{},note {query},{}\n", 1 + query % 2, ["de", "en", ""][query % 3])
+        format!("q{query},{},note {query},{}\n", 1 + query % 2, ["de", "en", "", "DE"][query % 4])
     };
     folder.write(
         "queries.csv",
@@ -60,6 +60,10 @@ fn columns_that_look_like_groups_are_shown_unless_others_are_named() {
     assert_eq!(
         columns(&folder.run_line("best out --json --by note --by locale").expect(0).json()),
         json!(["note", "Locale"])
+    );
+    assert_eq!(
+        folder.run_line("best out --json").expect(0).json()["segments"][0]["segments"][0]["queries"],
+        15
     );
     folder.run_line("best out --by local").expect(2).says("did you mean `Locale`?");
     folder.change_job(json!({ "segments": [] }));

@@ -22,6 +22,9 @@ const ENGINE_ZERO_MILLIS: f64 = 0.5;
 pub struct LatencyComparison {
     /// `engine` if the times are those that the responses report, and else `round trip`.
     pub clock: String,
+    /// Whether the round trip stands in for an engine that counts whole milliseconds, and needs too
+    /// few of them to compare. That is also how answers from a result cache look.
+    pub engine_too_quick: bool,
     /// The measured settings, the best mean score first.
     pub settings: Vec<MeasuredLatency>,
 }
@@ -59,7 +62,11 @@ impl LatencyTurns {
         };
         settings.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let clock = if self.is_by_engine { "engine" } else { "round trip" };
-        (!settings.is_empty()).then(|| LatencyComparison { clock: clock.to_owned(), settings })
+        (!settings.is_empty()).then(|| LatencyComparison {
+            clock: clock.to_owned(),
+            engine_too_quick: self.is_engine_too_quick,
+            settings,
+        })
     }
 
     fn measured(&self, setting: u64, scores: &ScoreTable) -> Option<MeasuredLatency> {

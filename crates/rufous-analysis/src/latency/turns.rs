@@ -7,8 +7,8 @@ use rufous_model::guardrail::LatencyStatistic;
 use rufous_model::{Plan, Row};
 use rufous_store::{Detail, RoundKind, Run, StoreError};
 
-/// Most engines count whole milliseconds, so a median below this tells nothing.
-const LEAST_ENGINE_MILLIS: f64 = 1.0;
+/// Most engines cut their time down to whole milliseconds, which distorts a shorter median than this.
+const LEAST_WHOLE_MILLIS: f64 = 3.0;
 
 /// One request of a latency round.
 #[derive(Debug, Clone, Copy)]
@@ -27,6 +27,8 @@ pub(crate) struct LatencyTurns {
     /// Each setting's requests, in the order of their turns.
     pub(super) by_setting: BTreeMap<u64, Vec<Timed>>,
     pub(super) is_by_engine: bool,
+    /// Whether the engine reports its times, but they are too short to compare.
+    pub(super) is_engine_too_quick: bool,
 }
 
 impl Timed {
@@ -71,19 +73,18 @@ impl LatencyTurns {
                 count += 1;
             }
         }
-        turns.is_by_engine = turns.has_usable_engine_times();
+        if let Some(times) = turns.engine_times() {
+            turns.is_engine_too_quick = are_too_short(times);
+            turns.is_by_engine = !turns.is_engine_too_quick;
+        }
         Ok(Arc::new(turns))
     }
 
-    /// Returns whether every answer has the engine's own time, and those are long enough to compare.
-    fn has_usable_engine_times(&self) -> bool {
-        let median = |requests: &Vec<Timed>| {
-            let answered = requests.iter().filter(|timed| !timed.has_failed);
-            let times: Option<Vec<_>> = answered.map(|timed| timed.engine_millis).collect();
-            times.map(|times| statistic(LatencyStatistic::Percentile(50), times).unwrap_or(0.0))
-        };
-        let medians: Option<Vec<_>> = self.by_setting.values().map(median).collect();
-        medians.is_some_and(|medians| medians.iter().any(|median| *median >= LEAST_ENGINE_MILLIS))
+    /// Lists each setting's times by the engine. Returns `None` unless every answer has one.
+    fn engine_times(&self) -> Option<Vec<Vec<f64>>> {
+        let times =
+            |requests: &Vec<Timed>| requests.iter().map(|timed| timed.engine_millis).collect();
+        self.by_setting.values().map(times).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -113,6 +114,14 @@ impl LatencyTurns {
     pub fn statistic(&self, wanted: LatencyStatistic, setting: u64, beside: u64) -> Option<f64> {
         statistic(wanted, self.shared(setting, beside).map(|[own, _]| self.millis(own)).collect())
     }
+}
+
+fn are_too_short(by_setting: Vec<Vec<f64>>) -> bool {
+    let are_whole = by_setting.iter().flatten().all(|millis| millis.fract() == 0.0);
+    let mut medians = by_setting
+        .into_iter()
+        .filter_map(|times| statistic(LatencyStatistic::Percentile(50), times));
+    are_whole && medians.any(|median| median < LEAST_WHOLE_MILLIS)
 }
 
 /// A percentile is the least time that so many in a hundred did not exceed.

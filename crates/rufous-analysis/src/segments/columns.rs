@@ -1,8 +1,8 @@
 //! Which columns of the query file a result is broken down by.
 
 use foldhash::HashSet;
-use rufous_model::Plan;
 use rufous_model::guardrail::CONCEPT;
+use rufous_model::{Guardrail, Plan};
 
 /// A column with more values is taken for a description of each query, unless the job names it.
 const MOST_VALUES: usize = 12;
@@ -12,8 +12,7 @@ const MOST_VALUES: usize = 12;
 pub(super) fn shown_columns(plan: &Plan) -> Vec<usize> {
     let usual = || (0..plan.columns.len()).filter(|column| is_grouping(plan, *column)).collect();
     let mut columns = plan.segments.clone().unwrap_or_else(usual);
-    let quantities = plan.guardrails.iter().flat_map(|guardrail| &guardrail.quantities);
-    let segments = quantities.filter_map(|quantity| quantity.scope()?.segment.as_ref());
+    let segments = plan.guardrails.iter().flat_map(Guardrail::segments);
     columns.extend(segments.filter_map(|segment| plan.segment_column(&segment.column).ok()));
     let mut seen = HashSet::default();
     // Concepts have a table of their own, in which a query counts for each of its concepts.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rufous_model::Plan;
+use rufous_model::{Plan, normal_query};
 
 /// Names the segments that each query belongs to. A query may be in several, or in none.
 #[derive(Debug, Clone, Default)]
@@ -14,8 +14,13 @@ impl<'a> Segments<'a> {
     /// Makes a segment of each value in a column. Returns `None` if the query file lacks the column.
     pub fn by_column(plan: &'a Plan, column: &str) -> Option<Self> {
         let index = plan.columns.iter().position(|name| name == column)?;
-        let values = plan.queries.iter().map(|query| query.columns.get(index));
-        Some((0..).zip(values.map(|value| value.map_or("", AsRef::as_ref))).collect())
+        // Values that differ only in letter case or spacing go by their first spelling.
+        let mut spellings = BTreeMap::new();
+        let values = plan.queries.iter().map(|query| {
+            let value = query.columns.get(index).map_or("", AsRef::as_ref);
+            *spellings.entry(normal_query(value)).or_insert(value)
+        });
+        Some((0..).zip(values).collect())
     }
 
     /// Makes a segment of each concept.

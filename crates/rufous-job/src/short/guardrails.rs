@@ -20,10 +20,15 @@ pub(super) fn read(root: &Field, metrics: &[PlannedMetric]) -> Result<Vec<Guardr
     conditions.iter().map(parse).collect()
 }
 
-/// Refuses a guardrail that the finished plan could not decide.
-pub(super) fn check(root: &Field, plan: &Plan) -> Result<(), InputError> {
+/// Refuses a guardrail that the finished plan could not decide. An outline's segments are not known.
+pub(super) fn check(root: &Field, plan: &Plan, is_outline: bool) -> Result<(), InputError> {
     for (field, guardrail) in conditions(root)?.iter().zip(&plan.guardrails) {
-        plan.check_guardrail(guardrail).map_err(|problem| field.refuse(problem))?;
+        let checked = if is_outline {
+            plan.check_outline_of(guardrail)
+        } else {
+            plan.check_guardrail(guardrail)
+        };
+        checked.map_err(|problem| field.refuse(problem))?;
     }
     Ok(())
 }

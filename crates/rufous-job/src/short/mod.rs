@@ -121,7 +121,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     plan.freshness = root.optional("freshness", |field| freshness::read(field, &plan))?;
     latency::read(root, &mut plan)?;
     root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
-    guardrails::check(root, &plan)?;
+    guardrails::check(root, &plan, loader.is_outline)?;
     plan.segments = root.optional("segments", |field| guardrails::segments(field, &plan))?;
     Ok((plan, judged))
 }

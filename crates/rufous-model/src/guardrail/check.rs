@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Guardrail;
-use super::quantity::{Scope, Segment};
-use crate::{Diagnostic, Plan, PlannedMetric, suggest};
+use super::quantity::{Quantity, Scope, Segment};
+use crate::{Diagnostic, Plan, PlannedMetric, normal_query, suggest};
 
 /// Names the concepts that annotators have found, where a column's name may stand.
 pub const CONCEPT: &str = "concept";
@@ -15,7 +15,13 @@ const LONGEST_SEGMENT_VALUE: usize = 199;
 impl Plan {
     /// Refuses a guardrail that this plan's results could not decide.
     pub fn check_guardrail(&self, guardrail: &Guardrail) -> Result<(), Diagnostic> {
-        let needs_baseline = |(index, quantity): (usize, &super::Quantity)| {
+        self.check_outline_of(guardrail)?;
+        self.check_quantities(guardrail)
+    }
+
+    /// Refuses a guardrail that needs a baseline or a column which this plan lacks.
+    pub fn check_outline_of(&self, guardrail: &Guardrail) -> Result<(), Diagnostic> {
+        let needs_baseline = |(index, quantity): (usize, &Quantity)| {
             quantity.is_worst_drop() || guardrail.names_baseline_of(index)
         };
         if self.grid.baseline().is_none()
@@ -24,7 +30,7 @@ impl Plan {
             return Err(Diagnostic::new("it compares with the baseline, and the job has none")
                 .fix("add `baseline` to the job, with today's values, or compare with a number"));
         }
-        self.check_quantities(guardrail)
+        guardrail.segments().try_for_each(|segment| self.segment_column(&segment.column).map(drop))
     }
 
     /// Refuses a guardrail that names a metric, a segment or a latency that this plan lacks.
@@ -113,8 +119,8 @@ impl Plan {
 
     /// Lists a segment's queries, in order. Values match in any letter case.
     pub fn queries_in(&self, segment: &Segment) -> Result<Vec<u32>, Diagnostic> {
-        let wanted = segment.value.to_lowercase();
-        let is_wanted = |value: &str| value.trim().to_lowercase() == wanted;
+        let wanted = normal_query(&segment.value);
+        let is_wanted = |value: &str| normal_query(value) == wanted;
         let (mut members, mut known) = (BTreeSet::new(), BTreeSet::new());
         if segment.column.eq_ignore_ascii_case(CONCEPT) {
             for (concept, queries) in &self.annotations.concepts {
@@ -131,9 +137,12 @@ impl Plan {
         }
         if members.is_empty() {
             let problem = format!("no query has `{}` in `{}`", segment.value, segment.column);
-            return Err(
-                Diagnostic::new(problem).fix(suggest(&segment.value, &Vec::from_iter(known)))
-            );
+            known.remove("");
+            let fix = match known.is_empty() {
+                true => "fill that column in".to_owned(),
+                false => suggest(&segment.value, &Vec::from_iter(known)),
+            };
+            return Err(Diagnostic::new(problem).fix(fix));
         }
         let all = 0..self.queries.len() as u32;
         Ok(all.filter(|query| members.contains(query) != segment.is_negated).collect())

@@ -52,6 +52,10 @@ impl Guardrail {
         self.quantities.iter().filter_map(|quantity| Some(&quantity.scope()?.metric))
     }
 
+    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.quantities.iter().filter_map(|quantity| quantity.scope()?.segment.as_ref())
+    }
+
     pub fn is_about_latency(&self) -> bool {
         self.quantities.iter().any(|quantity| quantity.scope().is_none())
     }

@@ -17,9 +17,12 @@ fn outcomes(board: &Leaderboard) -> &[GuardrailOutcome] {
 pub(super) fn facts(board: &Leaderboard) -> Vec<Text> {
     let mut facts =
         Vec::from_iter(outcomes(board).iter().map(|it| text![state(it), ". ", cost(it, board)]));
-    if let (Some(best), Some(leader), [_, _, ..]) =
-        (&board.best, board.ruled_out.first(), outcomes(board))
-    {
+    let is_named = |leader: &&Standing| {
+        outcomes(board).iter().any(|it| it.best_without.as_ref() == Some(&leader.params))
+    };
+    let leader =
+        board.ruled_out.first().filter(|leader| outcomes(board).len() > 1 && !is_named(leader));
+    if let Some((best, leader)) = board.best.as_ref().zip(leader) {
         let cost = score((leader.value - best.value).abs());
         facts.push(text![
             "Together they cost ",
@@ -74,7 +77,7 @@ fn cost(outcome: &GuardrailOutcome, board: &Leaderboard) -> Text {
     let cost = outcome.cost.filter(|cost| *cost >= LEAST_SHOWN_COST);
     let metric = quoted(&board.metric);
     match cost.zip(outcome.best_without.as_ref()) {
-        _ if outcome.met.is_none() => "Run the job again to measure it".into(),
+        _ if outcome.met.is_none() => "A new run of the job would measure it".into(),
         Some((cost, other)) if outcome.cost_is_estimated => {
             text![
                 "It costs an estimated ",
@@ -113,7 +116,7 @@ fn unmeasured(board: &Leaderboard) -> Option<Text> {
     Some(Text::warning(text![
         "settings such as ",
         setting(&leader.params),
-        " may meet the guardrails with a better mean, but were not measured; to measure more, raise `latency.finalists`"
+        " may meet the guardrails with a better mean, but were not measured; run the job again, with more `latency.finalists` if need be"
     ]))
 }
 

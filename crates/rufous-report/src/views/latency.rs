@@ -50,6 +50,13 @@ pub(super) fn of_best(board: &Leaderboard) -> Option<Text> {
     Some(format!("{finding} (95% interval {}). Its {times}", interval((low, high))).into())
 }
 
+/// Warns if the engine was so quick that it may not have searched at all.
+pub(super) fn cache_warning(board: &Leaderboard) -> Option<Text> {
+    let warning = "the engine's own times are too short to compare, so latency is the round trip; \
+        if it answers repeated requests from a result cache, turn that off, or every setting looks quick";
+    board.latency.as_ref()?.engine_too_quick.then(|| Text::warning(warning))
+}
+
 /// Lists each measured setting's quality and latency.
 pub(super) fn table(board: &Leaderboard) -> Option<Section> {
     let comparison = board.latency.as_ref()?;

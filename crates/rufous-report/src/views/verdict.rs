@@ -25,6 +25,7 @@ pub fn summary(board: &Leaderboard) -> Block {
     // These warnings name axes, their values and sources.
     let warnings = board.verdict.iter().flat_map(|verdict| &verdict.warnings);
     facts.extend(warnings.map(|warning| Text::warning(quoted(warning))));
+    facts.extend(latency::cache_warning(board));
     let headline = match board.verdict.as_ref().and_then(machine_judges) {
         Some(judges) if advice != Advice::AwaitEnd => {
             text![format!("By {judges}: "), headline(board, advice)]

@@ -43,8 +43,10 @@ pub struct StoredPercentiles {
 
 /// The latency of the finalists and the baseline, measured in turns.
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct StoredLatencyComparison {
     pub clock: String,
+    pub engine_too_quick: bool,
     pub settings: Vec<StoredMeasuredLatency>,
 }
 

@@ -184,3 +184,27 @@ fn a_search_takes_its_queries_from_upstream() {
     assert!(service.count() <= 300);
     assert!(service.requests().iter().all(|request| request.param("q") != "q16"));
 }
+
+#[test]
+fn a_guardrails_segment_may_come_from_upstream() {
+    let service = Service::start(rufous_tests::tiered);
+    let folder = Folder::with_tiers(&service.url(), 12, 1, json!({ "queries": null }));
+    let nodes = |guardrail: &str| {
+        [
+            node("queries_input", "queries", json!({ "file_path": "queries.csv" }), &[]),
+            evaluation("run", json!({ "require": guardrail }), &["queries #queries"]),
+            node("best", "best", json!({}), &["run"]),
+        ]
+    };
+    folder
+        .run_pipeline(&nodes("RR[teir=head] >= baseline"), &["--out", "out"])
+        .expect(2)
+        .says("did you mean `tier`?");
+    assert_eq!(service.count(), 0);
+    let report = folder
+        .run_pipeline(&nodes("RR[tier=head] >= baseline"), &["--out", "out", "--json"])
+        .expect(0)
+        .json();
+    assert!(report["nodes"][2]["data"]["best"]["values"]["p0"].as_u64().unwrap() <= 4);
+    assert_eq!(report["nodes"][2]["data"]["verdict"]["guardrails"][0]["ruledOut"], 5);
+}
