@@ -1,7 +1,7 @@
 """A page in headless Chromium that can reach one address and nothing else."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from playwright.sync_api import ConsoleMessage, Dialog, Page, Route, sync_playwright
@@ -9,11 +9,15 @@ from playwright.sync_api import ConsoleMessage, Dialog, Page, Route, sync_playwr
 
 @contextmanager
 def watched_page(
-    url: str, agrees_to: str | None = None, also: str | None = None
+    url: str,
+    agrees_to: str | None = None,
+    also: str | None = None,
+    on_dialog: Callable[[Dialog], None] | None = None,
 ) -> Iterator[tuple[Page, list[str]]]:
     """Opens `url`. The list grows by each error, dialog and request for anything not under it.
 
     A dialog that starts with `agrees_to` is accepted instead, and so is a request under `also`.
+    `on_dialog` answers all dialogs in its own way.
     """
     problems: list[str] = []
 
@@ -28,7 +32,7 @@ def watched_page(
         if message.type in ("error", "warning"):
             problems.append(f"console: {message.text}")
 
-    def on_dialog(dialog: Dialog) -> None:
+    def answer_dialog(dialog: Dialog) -> None:
         if agrees_to and dialog.message.startswith(agrees_to):
             return dialog.accept()
         problems.append(f"dialog: {dialog.message}")
@@ -40,10 +44,11 @@ def watched_page(
             # Routing sees the page's requests; this stops the browser's own too.
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        page = browser.new_page()
+        # A proxy of the tests has a certificate that it has signed itself.
+        page = browser.new_context(ignore_https_errors=True).new_page()
         page.context.route("**/*", on_request)
         page.on("console", on_message)
-        page.on("dialog", on_dialog)
+        page.on("dialog", on_dialog or answer_dialog)
         page.on("pageerror", lambda error: problems.append(f"error: {error}"))
         page.goto(url)
         yield page, problems

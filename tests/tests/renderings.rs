@@ -58,8 +58,8 @@ async fn a_comparison_holds_the_same_facts_in_every_rendering() {
     let folder = finished_run();
     let options = Compare::new().fail_if("drop > 0");
     let comparison = open(&folder).await.compare(options).await.unwrap();
-    let address_of = |id: &str| format!("/query/{id}");
-    for rankings in [RankingsShown::Inline, RankingsShown::Linked(&address_of)] {
+
+    for rankings in [RankingsShown::Inline, RankingsShown::Linked] {
         let side_names = SideNames::BeforeAndAfter;
         let layout = ComparisonLayout { side_names, rankings, with_warnings: true };
         let facts = [

@@ -20,6 +20,8 @@ mod worker;
 pub use builder::NodeBuilder;
 pub use cluster::WorkerNode;
 pub use error::Error;
+#[doc(hidden)]
+pub use job_manager::report_of_journal;
 pub use meter::{Meter, Totals};
 pub use node::Node;
 pub use report::{BatchReport, NodeReport};

@@ -170,7 +170,7 @@ impl Submit {
             let refusal = Diagnostic::new(format!("{} has no run to resume", store.describe(name)));
             return Ok(Err(refusal
                 .fix("run the job without --resume")
-                .console_fix("untick Resume")));
+                .console_fix("start a new run")));
         };
         // A run keeps the labels that it began with.
         let judged = match self.take_set(JudgementSet::as_applied(store, &run.plan).await)? {
@@ -195,7 +195,7 @@ impl Submit {
         if let Some(change) = describe_change(&stored, &submitted) {
             let problem = format!("cannot resume {}: {change} has changed", run.location());
             let refusal = Diagnostic::new(problem).fix("undo the change, or start a new run");
-            return Ok(Err(refusal.console_fix("undo the change, or untick Resume")));
+            return Ok(Err(refusal.console_fix("undo the change, or start a new run of the job")));
         }
         run.store_inputs(&self.job.plan, &judged.files()).await?;
         Ok(Ok(run.without_history()))

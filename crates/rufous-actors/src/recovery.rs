@@ -4,12 +4,12 @@
 use std::time::Duration;
 
 use rufous_model::{Diagnostic, Secrets};
-use rufous_run::JobReport;
+
 use rufous_store::{Claim, Run, Status, Store};
 use tokio::sync::watch;
 
 use crate::coordinator::CoordinatorMessage;
-use crate::job_manager::Launch;
+use crate::job_manager::{Launch, report_of_journal};
 use crate::{Error, Node};
 
 const CLAIM_CHECK: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ pub(crate) async fn resume_open_jobs(node: &Node) -> Result<(), Error> {
             run.mark_closed().await?;
             continue;
         }
-        let (mut secrets, mut report) = (Secrets::default(), JobReport::new(&run));
+        let (mut secrets, mut report) = (Secrets::default(), report_of_journal(&run));
         for name in &run.plan.secrets {
             match (node.0.fresh.secrets)(name) {
                 Some(value) => secrets.insert(name, &value),
@@ -61,11 +61,11 @@ pub(crate) async fn overtaken(store: Store, claim: Claim) {
 fn variable_changed(name: &str) -> Diagnostic {
     Diagnostic::new(format!("the coordinator was restarted with another value of {name}"))
         .fix("set the run's value, and run the job again with --server and --resume")
-        .console_fix("start the job again with the run's value, and with Resume ticked")
+        .console_fix("fill in the run's value, and press Resume")
 }
 
 fn secrets_lost() -> Diagnostic {
     Diagnostic::new("the coordinator was restarted, and secrets are never stored")
         .fix("run the job again with --server and --resume")
-        .console_fix("start the job again with its variables, and with Resume ticked")
+        .console_fix("fill them in, and press Resume")
 }

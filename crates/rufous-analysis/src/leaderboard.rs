@@ -34,6 +34,9 @@ pub struct Leaderboard {
     /// Whether their weights differ, so that every mean is a weighted one.
     #[serde(default)]
     pub weighted: bool,
+    /// Whether the metric's lower values are the better ones.
+    #[serde(default)]
+    pub lower_is_better: bool,
     /// Queries left out because their weight is 0.
     #[serde(default)]
     pub weightless_queries: u64,
@@ -70,6 +73,15 @@ pub struct Leaderboard {
     /// What the rankings show by themselves, if the metric needs judgements and the run has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_judgements: Option<WithoutJudgements>,
+}
+
+impl Leaderboard {
+    /// Cuts each list of settings to the first `top`.
+    pub(crate) fn shorten(&mut self, top: usize) {
+        self.top.truncate(top);
+        self.verdict.iter_mut().for_each(|verdict| verdict.tied.truncate(top));
+        self.without_judgements.iter_mut().for_each(|found| found.most_different.truncate(top));
+    }
 }
 
 /// One setting's result.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rufous_model::Element;
 use rufous_store::Tally;
 
+use crate::explanation::Explanation;
 use crate::guardrails::GuardrailOutcome;
 use crate::leaderboard::Leaderboard;
-use crate::ranking::ServedRanking;
 use crate::search::SearchModel;
 use crate::table::{Direction, ScoreTable, SettingScore};
 use crate::verdict::FailureCounts;
@@ -32,9 +32,11 @@ pub struct Overview {
     pub estimates: Option<Estimates>,
     /// The best setting against the baseline on each query, the largest weighted gain first.
     pub changes: Vec<QueryChange>,
-    /// The queries that lose most, each with the baseline's ranking and the best setting's. Only a
-    /// report on a job with `show` reads them.
-    pub losses: Vec<(usize, [Option<ServedRanking>; 2])>,
+    /// The queries that gain most, each with the baseline's documents and the best setting's. Only
+    /// a report reads them.
+    pub gains: Vec<Explanation>,
+    /// The queries that lose most, likewise.
+    pub losses: Vec<Explanation>,
 }
 
 /// One setting's quality and speed.

@@ -55,8 +55,7 @@ fn list<A, B: From<A>>(values: Vec<A>) -> Vec<B> {
 }
 
 convert!(Leaderboard <=> StoredLeaderboard:
-    metric, best by optional, baseline by optional, top by list, ruled_out by list, settings, queries,
-    weighted, weightless_queries, unjudged_queries, failed_queries, request,
+    metric, best by optional, baseline by optional, top by list, ruled_out by list, settings, queries, weighted, lower_is_better, weightless_queries, unjudged_queries, failed_queries, request,
     deployment by optional, latency by optional, segments by list, verdict by optional,
     search by optional, sources by list, stale, by_concept by optional,
     without_judgements by optional

@@ -31,7 +31,7 @@ pub use judge_sender::JudgeSender;
 pub use outbound::{Outbound, PermitGrant, PermitHolder, PermitSource};
 pub use permits::{LoadSignal, Permits, Sample, Share, Survey};
 pub use reader::ResponseReader;
-pub use sender::{Sender, fetch_body};
+pub use sender::{Sender, fetch_body, fetch_response};
 pub use working_search::WorkingSearch;
 
 /// The deepest nesting of lists and objects that a response may have.

@@ -128,6 +128,31 @@ pub async fn fetch_body(
         headers,
         body: None,
     };
+    send_once(plan, origin, connection, request, secrets, outbound).await
+}
+
+/// Sends an element's search to the plan's first source, and returns the whole response.
+pub async fn fetch_response(
+    plan: &Plan,
+    element: Element,
+    mut secrets: Secrets,
+    outbound: &Outbound,
+) -> Result<Bytes, String> {
+    let replica = &plan.target(0, element.setting).1.replicas[0];
+    let connection = connect_to_source(plan, 0, replica, &mut secrets)?;
+    let request = Request { target: 0, ..plan.request(element, 0, Some(&secrets)) };
+    send_once(plan, replica.origin.clone(), connection, request, secrets, outbound).await
+}
+
+/// Sends one request under the plan's limits and the origin's permits.
+async fn send_once(
+    plan: &Plan,
+    origin: String,
+    connection: Connection,
+    request: Request,
+    secrets: Secrets,
+    outbound: &Outbound,
+) -> Result<Bytes, String> {
     let secrets = Arc::new(secrets);
     let queue = RequestQueue::start(QueueSetup {
         routes: vec![(origin.clone(), 0, 0)],

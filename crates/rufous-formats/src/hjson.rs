@@ -2,6 +2,7 @@
 //! refuses repeated keys, and unquoted values that swallow the rest of their line.
 
 use std::fmt::Arguments;
+use std::ops::Range;
 
 use rufous_model::InputError;
 use serde_json::{Map, Value};
@@ -11,14 +12,28 @@ use crate::text::decode;
 const MAX_DEPTH: usize = 64;
 
 pub(crate) fn parse(file: &str, text: &str) -> Result<Value, InputError> {
-    HjsonParser { file, text, at: 0, wanted: None, found: None }.document()
+    HjsonParser::new(file, text, None).document()
+}
+
+/// Where the members of a document's outermost object stand in its text.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// Each member's name, and its bytes from the name's start to the value's end.
+    pub members: Vec<(String, Range<usize>)>,
+    /// The offset of the closing brace, if the object has one.
+    pub closing_brace: Option<usize>,
+}
+
+pub(crate) fn parse_with_outline(file: &str, text: &str) -> Result<(Value, Outline), InputError> {
+    let mut parser = HjsonParser::new(file, text, None);
+    Ok((parser.document()?, parser.outline))
 }
 
 /// Returns the line on which a field, such as `grid.title[2]`, stands in a document.
 pub fn line_of_field(text: &str, field: &str) -> Option<usize> {
     let text = &decode("", text.as_bytes()).ok()?;
     let field = format!(".{field}");
-    let mut parser = HjsonParser { file: "", text, at: 0, wanted: Some(&field), found: None };
+    let mut parser = HjsonParser::new("", text, Some(&field));
     parser.document().ok()?;
     parser.found.map(|at| parser.line_at(at))
 }
@@ -32,9 +47,14 @@ struct HjsonParser<'a> {
     wanted: Option<&'a str>,
     /// The byte offset of the field that is looked for.
     found: Option<usize>,
+    outline: Outline,
 }
 
 impl<'a> HjsonParser<'a> {
+    fn new(file: &'a str, text: &'a str, wanted: Option<&'a str>) -> Self {
+        Self { file, text, at: 0, wanted, found: None, outline: Outline::default() }
+    }
+
     fn document(&mut self) -> Result<Value, InputError> {
         self.skip_blank()?;
         let value = match self.peek() {
@@ -156,6 +176,9 @@ impl<'a> HjsonParser<'a> {
                     return Err(self.error_at(at, "this { is never closed", "add the missing }"));
                 }
                 (Some('}'), Some(_)) => {
+                    if depth == 0 {
+                        self.outline.closing_brace = Some(self.at);
+                    }
                     self.at += 1;
                     return Ok(Value::Object(members));
                 }
@@ -168,6 +191,9 @@ impl<'a> HjsonParser<'a> {
             if members.contains_key(&key) {
                 let fix = "keep one; to repeat a request parameter, give it a list of values";
                 return Err(self.error_at(key_at, format!("`{key}` is given twice"), fix));
+            }
+            if depth == 0 {
+                self.outline.members.push((key.clone(), key_at..self.at));
             }
             members.insert(key, value);
             self.skip_blank()?;

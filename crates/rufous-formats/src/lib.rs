@@ -2,6 +2,7 @@
 
 mod bundle;
 mod document;
+mod editable;
 pub mod export;
 mod field;
 mod files;
@@ -14,6 +15,7 @@ mod xml;
 
 pub use bundle::{Bundle, Recorder};
 pub use document::{MAX_JOB_FILE_BYTES, parse_document, read_job_file};
+pub use editable::EditableText;
 pub use field::Field;
 pub use files::{Files, LocalFiles, MAX_INPUT_BYTES, plain_or_packed, read_limited};
 pub use hjson::line_of_field;

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use rufous_formats::{Field, Files};
 use rufous_model::template::{Escape, Template};
 use rufous_model::{
-    Document, InputError, JudgementOptions, Missing, Secrets, content_hash, is_credential,
+    Document, InputError, JudgementOptions, Missing, Secrets, ShownField, content_hash,
+    is_credential,
 };
 
 use crate::layers::Layer;
 use crate::options::LoadOptions;
+
+/// Starts the name of a secret that a job or one of its files holds itself.
+pub(crate) const INLINE_SECRET: &str = "inline-";
 
 /// The state that both formats of job file need while they are lowered.
 pub struct Loader<'a> {
@@ -41,6 +45,15 @@ impl<'a> Loader<'a> {
             documents: Vec::new(),
             warnings: Vec::new(),
             is_outline: false,
+        }
+    }
+
+    /// Makes the job's requests ask for the fields that are shown.
+    pub(crate) fn ask_for(&mut self, show: &[ShownField]) {
+        for field in show.iter().flat_map(ShownField::needed_fields) {
+            if !self.shown_fields.contains(&field) {
+                self.shown_fields.push(field);
+            }
         }
     }
 
@@ -98,10 +111,10 @@ impl<'a> Loader<'a> {
         let known = self
             .secrets
             .names()
-            .find(|name| name.starts_with("inline-") && self.secrets.get(name) == Some(value));
+            .find(|name| name.starts_with(INLINE_SECRET) && self.secrets.get(name) == Some(value));
         // Stored runs know a value by this number, which has never counted a path's variables.
         let number = self.secrets.names().len() - self.path_variables + 1;
-        let name = known.map_or_else(|| format!("inline-{number}"), str::to_owned);
+        let name = known.map_or_else(|| format!("{INLINE_SECRET}{number}"), str::to_owned);
         self.secrets.insert(&name, value);
         name
     }

@@ -1,8 +1,10 @@
 //! Checks that a job's text may be kept where others can read it.
 
 use rufous_formats::{Field, parse_document};
-use rufous_model::{InputError, is_credential};
+use rufous_model::{InputError, Plan, is_credential};
 use serde_json::Value;
+
+use crate::loader::INLINE_SECRET;
 
 /// Refuses bad syntax and credentials written into the job. It reads none of the job's files.
 pub fn check_shareable(file: &str, text: &str) -> Result<(), InputError> {
@@ -12,10 +14,15 @@ pub fn check_shareable(file: &str, text: &str) -> Result<(), InputError> {
     let mut members = members.iter().filter(|(name, _)| !["grid", "baseline"].contains(name));
     match members.find_map(|(name, field)| inline_credential(name, field)) {
         Some(field) => Err(field
-            .error("this holds a credential, which everyone who opens the template could read")
+            .error("this holds a credential, which everyone who opens the job could read")
             .fix("write ${VARIABLE} in its place, and give the value when the job starts")),
         None => Ok(()),
     }
+}
+
+/// Returns whether a job or one of its files holds a secret itself, and not by a variable.
+pub fn holds_secret(plan: &Plan) -> bool {
+    plan.secrets.iter().any(|name| name.starts_with(INLINE_SECRET))
 }
 
 /// Finds a credential that is written out in `field`, whose own name is `name`.

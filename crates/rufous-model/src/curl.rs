@@ -42,10 +42,7 @@ fn source_command(plan: &Plan, element: Element, source: usize) -> String {
         quoted.strip_suffix("\"''").map(|start| format!("{start}\"")).unwrap_or(quoted)
     };
 
-    let base = match &replica.hidden_address {
-        Some(address) => address.fill_secrets(None),
-        None => replica.base(),
-    };
+    let base = replica.shown_base();
     let mut words = vec![format!("curl -g {}", quote(&(base + &request.path_and_query)))];
     match (request.method, &request.body) {
         (Method::Get, Some(_)) => words.push("-X GET".to_owned()),

@@ -22,6 +22,17 @@ const ESCAPED_IN_URL: AsciiSet =
 #[serde(transparent)]
 pub struct Document(pub BTreeMap<String, String>);
 
+/// A document's values, sorted into their places on a card.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct DocumentParts {
+    pub title: Option<String>,
+    pub text: Option<String>,
+    pub image: Option<String>,
+    pub link: Option<String>,
+    /// The other values by name, and an image or link that is no web address.
+    pub fields: Vec<(String, String)>,
+}
+
 impl Document {
     /// The names that have a place of their own on a card.
     pub const TITLE: &str = "title";
@@ -47,7 +58,28 @@ impl Document {
         names.find_map(|name| Some(self.0.get_key_value(name)?.0.as_str()))
     }
 
-    /// Returns that value on one line, and short enough for a table.
+    pub fn parts(&self, show: &[ShownField]) -> DocumentParts {
+        let heading = self.heading_name(show).filter(|name| *name != Self::TEXT);
+        let [image, link] = [Self::IMAGE, Self::LINK].map(|name| self.web_address(name));
+        let has_own_place = |name: &str| match name {
+            Self::TEXT => true,
+            Self::IMAGE => image.is_some(),
+            Self::LINK => link.is_some(),
+            other => heading == Some(other),
+        };
+        let value = |name: &str| self.get(name).map(str::to_owned);
+        let others = show.iter().filter(|field| !has_own_place(&field.name));
+        let fields = others.filter_map(|it| Some((it.name.clone(), value(&it.name)?))).collect();
+        DocumentParts {
+            title: heading.and_then(value),
+            text: value(Self::TEXT),
+            image,
+            link,
+            fields,
+        }
+    }
+
+    /// Returns the heading's value on one line, and short enough for a table.
     pub fn title(&self, show: &[ShownField]) -> Option<String> {
         let line = plain_spacing(self.get(self.heading_name(show)?)?);
         Some(match line.char_indices().nth(TITLE_CHARACTERS) {

@@ -108,11 +108,15 @@ impl Plan {
             == (&other.hash, &other.options.labels, &other.options.columns)
     }
 
+    /// Lists the indexes of the query file's columns that go into the request.
+    pub fn requested_columns(&self) -> BTreeSet<usize> {
+        let column = |slot: &Slot| if let Slot::Column(it) = slot { Some(*it) } else { None };
+        self.sources.iter().flat_map(Service::slots).filter_map(column).collect()
+    }
+
     /// Lists each query's key. The plan's long columns must be loaded.
     pub fn query_keys(&self) -> Vec<QueryKey> {
-        let column = |slot: &Slot| if let Slot::Column(it) = slot { Some(*it) } else { None };
-        let slots = self.sources.iter().flat_map(Service::slots);
-        let used: BTreeSet<usize> = slots.filter_map(column).collect();
+        let used = self.requested_columns();
         let mut keys = Vec::with_capacity(self.queries.len());
         for query in &self.queries {
             let mut key = QueryKey::of_text(&query.text);

@@ -44,11 +44,7 @@ impl Plan {
     fn source_pattern(&self, element: Element, source: usize) -> Value {
         let (template, edited) = (&self.sources[source].request, self.edited(element, source));
         let values = self.values(element, None);
-        let replica = &self.target(source, element.setting).1.replicas[0];
-        let base = replica
-            .hidden_address
-            .as_ref()
-            .map_or_else(|| replica.base(), |it| it.fill_secrets(None));
+        let base = self.target(source, element.setting).1.replicas[0].shown_base();
         let mut pattern = json!({
             "method": if template.method == Method::Get { "GET" } else { "POST" },
             "url": base + &template.path.showing_query_placeholders(&self.columns, false).fill(&values),

@@ -64,6 +64,11 @@ pub struct Replica {
 }
 
 impl Replica {
+    /// Returns the address as it may be shown, with `${NAME}` for a variable that hides its path.
+    pub(crate) fn shown_base(&self) -> String {
+        self.hidden_address.as_ref().map_or_else(|| self.base(), |it| it.fill_secrets(None))
+    }
+
     /// Lists the replicas' origins, each once and in order.
     pub(crate) fn origins<'a>(replicas: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
         Vec::from_iter(BTreeSet::from_iter(replicas.into_iter().map(|it| it.origin.clone())))

@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rufous_analysis::Overview;
-use rufous_model::Plan;
+use rufous_results::Results;
 
 use crate::{render, views};
 
@@ -12,7 +12,10 @@ pub const STYLE: &str = include_str!("page.css");
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// Writes the run as one self-contained page, with no script and no outside asset.
-pub fn page(plan: &Plan, metric: usize, overview: &Overview) -> Markup {
+pub fn page(results: &Results, metric: usize, overview: &Overview) -> Markup {
+    let (plan, run) = (&results.run().plan, results.run());
+    let began =
+        run.started_at.get(.."2000-01-01T00:00".len()).unwrap_or_default().replace('T', " at ");
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,13 +23,14 @@ pub fn page(plan: &Plan, metric: usize, overview: &Overview) -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width";
                 meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
-                title { (plan.name) ": Rufous" }
+                title { (results.id()) ": Rufous" }
                 style { (PreEscaped(STYLE)) }
             }
             body {
                 main {
                     h1 { (plan.name) }
-                    (render::html(&views::report::findings(plan, metric, overview)))
+                    p.note { "This is run " (run.id) ", which began on " (began) " UTC." }
+                    (render::html(&views::report::findings(plan, metric, overview, false)))
                 }
             }
         }

@@ -40,7 +40,7 @@ pub(crate) fn score(value: f64) -> String {
 }
 
 /// Writes a difference of scores with its sign: `+0.0125`.
-pub(crate) fn signed(difference: f64) -> String {
+pub fn signed(difference: f64) -> String {
     format!("{difference:+.4}")
 }
 

@@ -3,17 +3,19 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rufous_analysis::compare::served;
+use rufous_analysis::explanation::{ExplainedSide, Explanation, add_documents};
 use rufous_analysis::table::Direction;
-use rufous_analysis::{Leaderboard, Overview, QueryChange, overview, stored_judgements};
+use rufous_analysis::{
+    Leaderboard, Overview, QueryChange, overview, stored_judgements, whole_overview,
+};
 use rufous_model::guardrail::MOST_GUARDRAILS;
 use rufous_model::{Diagnostic, Guardrail};
 use rufous_store::{ResultsError, Run};
 
 use crate::Results;
 
-/// A report shows the rankings of this many queries that lose.
-const LOSSES_SHOWN: usize = 3;
+/// A report shows the documents of this many queries that gain, and of as many that lose.
+const EXAMPLES_SHOWN: usize = 3;
 
 /// How [`Results::best`] ranks the settings.
 #[derive(Debug, Clone)]
@@ -114,17 +116,43 @@ impl Results {
     pub async fn overview(&self, options: Best) -> Result<Overview, ResultsError> {
         let target = self.metric_index(options.metric.as_deref())?;
         let run = &*options.applied_to(&self.run)?;
-        let mut overview = overview(run, target, options.top).await?;
-        let sides = run.plan.grid.baseline().zip(overview.best).map(<[u64; 2]>::from);
-        let Some(sides) = sides.filter(|_| !run.plan.show.is_empty()) else { return Ok(overview) };
-        let (judgements, depth) = (stored_judgements(run).await?, run.plan.shown_depth(target));
-        let direction = Direction::of(&run.plan, target);
-        let loses = |it: &&QueryChange| direction.orient(it.best.value - it.baseline.value) < 0.0;
-        for change in overview.changes.iter().rev().filter(loses).take(LOSSES_SHOWN) {
-            let rankings =
-                served(run, &judgements, change.query as u32, sides, target, depth).await?;
-            overview.losses.push((change.query, rankings));
-        }
-        Ok(overview)
+        with_examples(run, target, overview(run, target, options.top).await?).await
     }
+
+    /// Reads the overview by the metric with this index, with nearly all settings listed.
+    #[doc(hidden)]
+    pub async fn whole_overview(&self, target: usize) -> Result<Overview, ResultsError> {
+        with_examples(&self.run, target, whole_overview(&self.run, target).await?).await
+    }
+}
+
+/// Adds the documents of the queries that gain and lose most.
+async fn with_examples(
+    run: &Run,
+    metric: usize,
+    mut overview: Overview,
+) -> Result<Overview, ResultsError> {
+    let Some(settings) = run.plan.grid.baseline().zip(overview.best).map(<[u64; 2]>::from) else {
+        return Ok(overview);
+    };
+    let judgements = &*stored_judgements(run).await?;
+    let direction = Direction::of(&run.plan, metric);
+    let gain = |change: &QueryChange| direction.orient(change.best.value - change.baseline.value);
+    let gains = overview.changes.iter().filter(|it| gain(it) > 0.0).take(EXAMPLES_SHOWN);
+    let losses = overview.changes.iter().rev().filter(|it| gain(it) < 0.0).take(EXAMPLES_SHOWN);
+    for change in Vec::from_iter(gains.chain(losses)) {
+        let query = change.query as u32;
+        let sides = settings.map(|setting| ExplainedSide {
+            run,
+            setting,
+            query,
+            metric,
+            judgements,
+            rescoring: None,
+        });
+        let examples = if gain(change) > 0.0 { &mut overview.gains } else { &mut overview.losses };
+        examples.push(Explanation::read(&sides).await?);
+    }
+    add_documents(run, overview.gains.iter_mut().chain(&mut overview.losses).collect()).await?;
+    Ok(overview)
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use rufous_analysis::Overview;
 use rufous_analysis::compare::{
-    Choice, CompareOptions, Comparison, Gate, Rescoring, check_columns, compare, requirement,
+    Choice, CompareOptions, Comparison, Gate, Rescoring, Side, check_columns, compare, requirement,
     shared_metric,
 };
 use rufous_metrics::Scratch;
@@ -135,7 +136,7 @@ impl Compare {
 impl Results {
     /// Compares two of the run's settings query by query, as `rufous compare` does.
     pub async fn compare(&self, options: Compare) -> Result<Comparison, ResultsError> {
-        compare_runs(self, None, &options).await
+        Box::pin(compare_runs(self, None, &options, None)).await
     }
 
     /// Compares a setting of this run with one of a run after a change.
@@ -144,7 +145,21 @@ impl Results {
         after: &Self,
         options: Compare,
     ) -> Result<Comparison, ResultsError> {
-        compare_runs(self, Some(after), &options).await
+        Box::pin(compare_runs(self, Some(after), &options, None)).await
+    }
+
+    /// Compares two settings by their indexes. The first is of the run `before`, if that is given.
+    /// `overview` is this run's, by the compared metric.
+    #[doc(hidden)]
+    pub async fn compare_settings(
+        &self,
+        before: Option<&Self>,
+        settings: [u64; 2],
+        overview: &Overview,
+        options: Compare,
+    ) -> Result<Comparison, ResultsError> {
+        let (first, second) = (before.unwrap_or(self), before.map(|_| self));
+        Box::pin(compare_runs(first, second, &options, Some((settings, overview)))).await
     }
 }
 
@@ -152,6 +167,7 @@ async fn compare_runs(
     first: &Results,
     second: Option<&Results>,
     options: &Compare,
+    known: Option<([u64; 2], &Overview)>,
 ) -> Result<Comparison, ResultsError> {
     let Compare { before, after, by, alpha, option_prefix, .. } = options;
     if !(0.0 < *alpha && *alpha < 1.0) {
@@ -182,7 +198,20 @@ async fn compare_runs(
     let query = options.query.as_deref().map(|name| first.plan.query_index(name)).transpose();
     let query = query.map_err(|problem| problem.context(format!("{option_prefix}query")))?;
     let choice = Choice { before, after, target, option_prefix };
-    let mut sides = choice.sides(&first, second.as_deref()).await?;
+    let mut sides = match known {
+        None => choice.sides(&first, second.as_deref()).await?,
+        Some(([before, after], overview)) => {
+            let last = second.as_deref().unwrap_or(&first);
+            let grid = &last.plan.grid;
+            let is_picked = overview.best == Some(after)
+                && overview.best != grid.baseline()
+                && grid.setting_count() > 1;
+            [
+                Side { run: &first, setting: before, picked_as_best: false },
+                Side { run: last, setting: after, picked_as_best: is_picked },
+            ]
+        }
+    };
     let rejudged = match options.same_judgements {
         true => under_later_judgements(sides[0].run, sides[1].run).await?,
         false => None,
@@ -202,6 +231,7 @@ async fn compare_runs(
         seed: options.seed,
         query,
         required: &required,
+        overview: known.map(|(_, overview)| overview),
         rescoring: rescoring.as_ref().map(|both| both.each_ref().map(|it| it as Rescoring)),
     };
     let mut comparison = compare(sides, &how).await?;

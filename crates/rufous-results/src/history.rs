@@ -2,7 +2,7 @@
 
 use rufous_analysis::{Leaderboard, Standing};
 use rufous_model::{Diagnostic, Plan, Query, Search};
-use rufous_store::{ResultsError, Run, Status};
+use rufous_store::{ResultsError, Run, Status, Store};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -46,12 +46,17 @@ pub struct PastRun {
 impl Results {
     /// Lists all runs of this run's job.
     pub async fn history(&self) -> Result<JobHistory, ResultsError> {
-        let (store, name) = (self.run.root_store().await?, &self.run.plan.name);
+        Self::history_of(&self.run.root_store().await?, &self.run.plan.name).await
+    }
+
+    /// Lists all runs of the job with this name.
+    #[doc(hidden)]
+    pub async fn history_of(store: &Store, name: &str) -> Result<JobHistory, ResultsError> {
         let mut history = JobHistory { runs: Vec::new(), warnings: Vec::new() };
         let mut earlier: Option<Run> = None;
-        for id in Run::ids(&store, name).await? {
+        for id in Run::ids(store, name).await? {
             let read = async {
-                let Some(run) = Run::open_if_made(&store, name, &id).await? else {
+                let Some(run) = Run::open_if_made(store, name, &id).await? else {
                     return Ok::<_, ResultsError>(None);
                 };
                 Ok(Some((describe(&run, earlier.as_ref()).await?, run)))
@@ -88,7 +93,10 @@ impl Results {
             }
         }
         let problem = format!("the job has no finished run before {}", self.location());
-        Err(Diagnostic::new(problem).fix("run it again; `rufous history` lists its runs").into())
+        Err(Diagnostic::new(problem)
+            .fix("run it again; `rufous history` lists its runs")
+            .console_fix("run it again")
+            .into())
     }
 
     /// Opens another run of this run's job, by its number.

@@ -2,9 +2,11 @@
 
 mod best;
 mod compare;
+mod explain;
 mod export;
 mod history;
 pub mod judgements;
+mod query_log;
 mod rescore;
 mod results;
 mod rows;
@@ -15,6 +17,7 @@ pub use best::Best;
 pub use compare::Compare;
 pub use export::{Export, ExportFormat};
 pub use history::{JobHistory, PastRun};
+pub use query_log::{QueryLog, WrittenQueries};
 pub use rescore::Rescore;
 pub use results::Results;
 pub use rows::{RowReader, Rows};

@@ -2,15 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::future::join_all;
-use rufous_client::{Outbound, Sender};
+use rufous_client::Outbound;
 use rufous_formats::export::result_row;
 use rufous_model::{Diagnostic, Document, Element, Row, Strategy, curl_command, most_requests};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::judge::CheckedJudge;
-use crate::{Job, RowScorer};
+use crate::{Job, fetch_row};
 
 const REQUESTS_SHOWN: usize = 3;
 /// Settings may share their requests, so more elements are looked at than are shown.
@@ -142,16 +141,9 @@ impl Checked {
         let plan = &job.plan;
         let query = plan.queries.iter().position(|query| query.judged_as.is_some()).unwrap_or(0);
         let element = Element { query: query as u32, setting: plan.grid.usual_setting() };
-        let sender = Sender::new(plan.clone(), job.secrets.clone(), outbound)?;
-        let scorer = RowScorer::new(plan.clone(), job.judgements.clone(), &Default::default())?;
-        // Room for a timeout, its retry and the backoffs, and a bound on the wait for a permit.
-        let longest = plan.sources.iter().filter_map(|source| source.timeout).max();
-        let time_limit = 3 * longest.unwrap_or_default().max(plan.limits.element_timeout);
-        let ask = async |source| (source, sender.search(element, source, Some(time_limit)).await);
-        let answers = join_all(plan.sources_of(element).map(ask)).await;
-        let row = scorer.row_of_all(element, &answers, &mut Default::default());
-        let hits = hit_documents(job, &row, sender.take_documents());
-        drop(sender);
+        let (row, returned) =
+            fetch_row(plan, job.secrets.clone(), job.judgements.clone(), element, outbound).await?;
+        let hits = hit_documents(job, &row, returned);
         let outcome = match row.failures().next() {
             None => Outcome::Answered(answer(job, &row, &hits)),
             Some(failure) => Outcome::Failed {

@@ -147,7 +147,7 @@ pub(crate) fn check_answers(plan: &Plan, rows: &[Row], is_first_round: bool) -> 
             "correct `engine`, `idField` or `ids`, and let the request return that field (`_source`, `fl`)",
         ),
         _ => {
-            console_fix = Some("probe the job, which shows one request and its answer");
+            console_fix = Some("edit the job, and press Try one request to see the answer");
             let fix = "`rufous check JOB --probe` shows one request and its answer";
             ("the service gives no usable answer".to_owned(), fix)
         }

@@ -20,7 +20,12 @@ pub struct JobId(String);
 impl JobId {
     #[doc(hidden)]
     pub fn of(run: &Run) -> Self {
-        Self(format!("{}@{}", run.plan.name, run.id))
+        Self::new(&run.plan.name, &run.id)
+    }
+
+    #[doc(hidden)]
+    pub fn new(job_name: &str, number: &str) -> Self {
+        Self(format!("{job_name}@{number}"))
     }
 
     /// The job's name and the run's number.

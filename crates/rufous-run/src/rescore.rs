@@ -60,7 +60,8 @@ pub async fn rescore(old: &Run, changes: Changes) -> Result<JobReport, ResultsEr
 fn check_can_rescore(old: &Run, plan: &Plan) -> Result<(), InputError> {
     if !old.history.is_finished() {
         return Err(InputError::new(old.location(), "it has not run to its end")
-            .fix("complete it with `rufous run --resume`, or name a finished run's folder"));
+            .fix("complete it with `rufous run --resume`, or name a finished run's folder")
+            .console_fix("resume it first"));
     }
     match plan.custom_metrics().next() {
         None => Ok(()),
@@ -68,7 +69,8 @@ fn check_can_rescore(old: &Run, plan: &Plan) -> Result<(), InputError> {
             old.location(),
             format!("custom:{name} can be computed only by the program that registers it"),
         )
-        .fix("name the other metrics with --metric")),
+        .fix("name the other metrics with --metric")
+        .console_fix("run the job again")),
     }
 }
 

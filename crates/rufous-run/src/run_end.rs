@@ -37,7 +37,7 @@ impl RunEnd {
     fn resumable(status: Status, problem: String) -> Self {
         let reason = Diagnostic::new(problem)
             .fix("what was committed is kept; --resume goes on from there")
-            .console_fix("what was committed is kept; start the job with Resume ticked to go on");
+            .console_fix("what was committed is kept; Resume goes on from there");
         Self::Stopped(status, reason)
     }
 
@@ -45,7 +45,7 @@ impl RunEnd {
     pub fn until_mended(problem: String, remedy: &str) -> Self {
         let reason = Diagnostic::new(problem)
             .fix(format!("{remedy}; --resume then completes the job"))
-            .console_fix(format!("{remedy}, and start the job with Resume ticked"));
+            .console_fix(format!("{remedy}, and press Resume"));
         Self::failed(reason)
     }
 

@@ -17,13 +17,13 @@ pub(crate) const THE_JOB: &str = "the job";
 
 pub(crate) type JsonResult<T> = Result<Json<T>, ApiError>;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct ApiError {
     pub status: StatusCode,
     pub body: Box<ErrorBody>,
 }
 
-#[derive(Debug, Default, Serialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schema(as = Error)]
 pub(crate) struct ErrorBody {
@@ -117,6 +117,14 @@ impl ApiError {
         error
     }
 
+    /// Returns the problem and its fix as the console words them.
+    pub fn for_console(&self) -> String {
+        match self.body.console_fix.as_ref().or(self.body.fix.as_ref()) {
+            Some(fix) => format!("{}\nFix: {fix}", self.body.error),
+            None => self.body.error.clone(),
+        }
+    }
+
     /// Rewords one of axum's own refusals.
     fn rejected(status: StatusCode, text: String) -> Self {
         match status {
@@ -138,7 +146,7 @@ impl IntoResponse for ApiError {
     }
 }
 
-pub(crate) async fn no_such_route() -> ApiError {
+pub(crate) fn no_such_route() -> ApiError {
     ApiError::new(StatusCode::NOT_FOUND, "there is no such route")
         .fix("/api/v1/openapi.json lists them")
 }
@@ -188,11 +196,15 @@ impl From<ResultsError> for ApiError {
         match error {
             ResultsError::Input(error) => error.into(),
             ResultsError::Store(error) => error.into(),
-            ResultsError::Refused(diagnostic) => {
-                Self::diagnosed(StatusCode::BAD_REQUEST, &diagnostic)
-            }
+            ResultsError::Refused(diagnostic) => diagnostic.into(),
             other => Self::new(StatusCode::INTERNAL_SERVER_ERROR, other.to_string()),
         }
+    }
+}
+
+impl From<Diagnostic> for ApiError {
+    fn from(refusal: Diagnostic) -> Self {
+        Self::diagnosed(StatusCode::BAD_REQUEST, &refusal)
     }
 }
 

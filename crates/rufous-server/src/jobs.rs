@@ -1,7 +1,6 @@
 //! Checks, starts, shows and cancels jobs.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, Path, Request, State};
 use axum::http::StatusCode;
@@ -10,21 +9,21 @@ use axum::{Json, Router};
 use rufous_actors::NodeReport;
 use rufous_actors::messages::{Cancel, ListJobs, ListNodes, ShowJob};
 use rufous_run::check::Checked;
-use rufous_run::{Job, JobId, JobReport};
+use rufous_run::{JobId, JobReport};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::error::{ApiError, JsonResult};
 use crate::intake::{Admission, MAX_SUBMISSION_BYTES};
+use crate::kept_jobs::LoadedJob;
 use crate::openapi::{
     BadInput, Busy, CheckedSchema, Conflict, JobIdInPath, JobReportSchema, NodeReportSchema,
     NotJson, TooLarge, Unknown,
 };
+use crate::probe::probe;
+use crate::sent_job::SentJob;
 use crate::server::{Server, blocking};
 use crate::submission::Submission;
-
-/// Each of a probe's requests gets at most this long, whatever the job says.
-const LONGEST_PROBE: Duration = Duration::from_secs(30);
 
 pub(crate) fn routes() -> Router<Arc<Server>> {
     Router::new()
@@ -49,15 +48,14 @@ pub(crate) struct StartedJob {
     pub warnings: Vec<String>,
 }
 
-/// Reads a submission from the request, and loads its job.
-async fn load(
-    server: &Arc<Server>,
+/// Reads a submission from the request, and takes its job out.
+async fn receive(
+    server: &Server,
     request: Request,
-) -> Result<(Submission, Job, Admission), ApiError> {
+) -> Result<(Submission, SentJob, Admission), ApiError> {
     let (Json(mut submission), admission) =
         server.intake.read_body::<Json<Submission>>(request).await?;
-    let server = server.clone();
-    blocking(move || submission.load(&server.policy).map(|job| (submission, job, admission))).await
+    blocking(move || submission.take_job().map(|sent| (submission, sent, admission))).await
 }
 
 /// Starts a job.
@@ -73,9 +71,20 @@ async fn submit(
     State(server): State<Arc<Server>>,
     request: Request,
 ) -> Result<(StatusCode, Json<StartedJob>), ApiError> {
-    let (submission, job, _admission) = load(&server, request).await?;
-    let warnings = job.warnings.clone();
-    let id = server.intake.start_job(submission.into_message(job), None).await?;
+    let (submission, sent, admission) = receive(&server, request).await?;
+    let mut loaded = LoadedJob::load(&server, sent, admission).await?;
+    let is_new_run =
+        !submission.resume && submission.resume_run.is_none() && !submission.retry_failed;
+    let id = loaded.start(&server, |job| submission.into_message(job)).await?;
+    loaded.leave();
+    // A trial from somebody's laptop must not become what runs every night.
+    if is_new_run && server.watches.of(&loaded.job.plan.name).await.schedule.is_none() {
+        let _changing = server.kept.changing.lock().await;
+        if let Err(error) = loaded.keep_as_job(&server).await {
+            tracing::warn!(job = %id, %error, "the job file is not kept");
+        }
+    }
+    let warnings = loaded.job.warnings;
     Ok((StatusCode::ACCEPTED, Json(StartedJob { id, job_name: None, warnings })))
 }
 
@@ -89,21 +98,13 @@ async fn submit(
     ),
 )]
 async fn check(State(server): State<Arc<Server>>, request: Request) -> JsonResult<Checked> {
-    let (submission, mut job, admission) = load(&server, request).await?;
+    let (submission, sent, admission) = receive(&server, request).await?;
+    let policy = server.policy.clone();
+    let (job, admission) = blocking(move || Ok((sent.load(&policy)?, admission))).await?;
     let mut checked = Checked::of(&job);
+    drop(admission);
     if submission.probe {
-        let _in_flight = server.intake.begin_probe()?;
-        drop(admission);
-        let plan = Arc::make_mut(&mut job.plan);
-        let of_sources = plan.sources.iter_mut().filter_map(|source| source.timeout.as_mut());
-        let of_judge = plan.judging.judge.iter_mut().map(|it| &mut it.limits.element_timeout);
-        for timeout in of_sources.chain(of_judge).chain([&mut plan.limits.element_timeout]) {
-            *timeout = LONGEST_PROBE.min(*timeout);
-        }
-        let refused = |problem| ApiError::diagnosed(StatusCode::BAD_REQUEST, &problem);
-        let outbound = server.node.outbound();
-        checked.probe(&job, outbound).await.map_err(refused)?;
-        checked.warnings.extend(rufous_fresh::probe_version(&job, outbound).await);
+        probe(&server, job, &mut checked).await?;
     }
     Ok(Json(checked))
 }

@@ -1,5 +1,6 @@
 //! What the operator lets submitted jobs reach.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +31,7 @@ impl Policy {
 
     /// Returns the files of a job or an execution that brings none of its own.
     pub(crate) fn files(&self) -> SubmittedFiles<'_> {
-        SubmittedFiles { sent: Bundle::default(), policy: self }
+        SubmittedFiles { sent: Cow::default(), policy: self }
     }
 
     fn bucket(&self) -> Option<&Inputs> {
@@ -101,7 +102,7 @@ impl From<ForbiddenOrigin> for InputError {
 
 /// Reads the files and variables that were sent with a job, or else those that the policy allows.
 pub(crate) struct SubmittedFiles<'a> {
-    pub sent: Bundle,
+    pub sent: Cow<'a, Bundle>,
     pub policy: &'a Policy,
 }
 

@@ -1,6 +1,6 @@
 //! Lists every run in the store. Summaries are cached, so that pages which poll cost the store little.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -10,7 +10,7 @@ use rufous_model::can_name_folder;
 use rufous_run::{JobId, JobReport};
 use rufous_store::{Run, Status, Store, StoreError};
 use serde::Serialize;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 use utoipa::ToSchema;
 
 use crate::error::ApiError;
@@ -29,6 +29,7 @@ pub(crate) struct RunList {
 struct ReportCache {
     read_at: Option<Instant>,
     reports: HashMap<JobId, JobReport>,
+    kept_jobs: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -43,13 +44,12 @@ impl RunList {
         Self { node, cache: Mutex::default() }
     }
 
-    /// Returns a page of the wanted runs, newest first.
-    pub async fn page(
-        &self,
-        offset: usize,
-        limit: usize,
-        is_wanted: impl Fn(&JobReport) -> bool,
-    ) -> Result<RunPage, ApiError> {
+    /// Makes the next listing read the store, which has changed in a way that the actors know nothing of.
+    pub async fn expire(&self) {
+        self.cache.lock().await.read_at = None;
+    }
+
+    async fn current(&self) -> Result<MutexGuard<'_, ReportCache>, ApiError> {
         let mut cache = self.cache.lock().await;
         if cache.read_at.is_none_or(|at| at.elapsed() > CACHE_LIFETIME) {
             cache.refresh(self.node.store()).await?;
@@ -60,6 +60,35 @@ impl RunList {
                 cache.reports.insert(own.id.clone(), own);
             }
         }
+        Ok(cache)
+    }
+
+    /// Lists the jobs that have a run or a kept file, in order.
+    pub async fn job_names(&self) -> Result<Vec<String>, ApiError> {
+        let cache = self.current().await?;
+        let names = cache.reports.values().map(|run| &run.job_name).chain(&cache.kept_jobs);
+        Ok(BTreeSet::from_iter(names).into_iter().cloned().collect())
+    }
+
+    pub async fn latest_of_each_job(&self) -> Result<BTreeMap<String, JobReport>, ApiError> {
+        let (cache, mut latest) = (self.current().await?, BTreeMap::<&String, &JobReport>::new());
+        for run in cache.reports.values() {
+            let known = latest.entry(&run.job_name).or_insert(run);
+            if known.started_at < run.started_at {
+                *known = run;
+            }
+        }
+        Ok(latest.into_iter().map(|(name, run)| (name.clone(), run.clone())).collect())
+    }
+
+    /// Returns a page of the wanted runs, newest first.
+    pub async fn page(
+        &self,
+        offset: usize,
+        limit: usize,
+        is_wanted: impl Fn(&JobReport) -> bool,
+    ) -> Result<RunPage, ApiError> {
+        let cache = self.current().await?;
         let mut runs: Vec<_> = cache.reports.values().filter(|report| is_wanted(report)).collect();
         runs.sort_unstable_by(|a, b| (&b.started_at, &b.id).cmp(&(&a.started_at, &a.id)));
         Ok(RunPage {
@@ -85,7 +114,11 @@ impl ReportCache {
         let kept = kept.into_iter().map(|id| self.reports.remove(id));
         let reports =
             kept.chain(read).flatten().map(|report| (report.id.clone(), report)).collect();
-        *self = Self { read_at: Some(Instant::now()), reports };
+        *self = Self {
+            read_at: Some(Instant::now()),
+            reports,
+            kept_jobs: store.jobs_with_definitions().await?,
+        };
         Ok(())
     }
 
@@ -114,7 +147,7 @@ struct JobListing {
 
 async fn run_ids(store: &Store, job: &str) -> Result<Vec<JobId>, StoreError> {
     let numbers = Run::ids(store, job).await?;
-    Ok(numbers.iter().map(|number| JobId::from(&*format!("{job}@{number}"))).collect())
+    Ok(numbers.iter().map(|number| JobId::new(job, number)).collect())
 }
 
 /// A run that has never ended has none. One that cannot be understood does not hide the others.

@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
+
 use axum::routing::post;
 use axum::{Json, Router};
-use rufous_job::{OneSearch, one_search};
+use rufous_job::OneSearch;
 use rufous_run::{FanOut, fan_out};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use utoipa::openapi::Object;
 
-use crate::error::{ApiError, JsonResult, THE_JOB};
+use crate::error::JsonResult;
 use crate::extract::JsonBody;
 use crate::openapi::{
     BadInput, Busy, FanOutSchema, NotJson, TooLarge, base64_files, text_or_object,
 };
 use crate::server::{Server, blocking};
-use crate::submission::{Submission, check_job_origins};
+use crate::submission::Submission;
 
 pub(crate) fn routes() -> Router<Arc<Server>> {
     Router::new().route("/api/v1/search", post(search))
@@ -72,14 +72,10 @@ async fn search(State(server): State<Arc<Server>>, request: Request) -> JsonResu
     let policy = server.policy.clone();
     let (plan, secrets) = blocking(move || {
         let _admission = admission;
-        submission.load_with(&policy, |text, files, options| {
-            let search = OneSearch { query, columns, params };
-            let (plan, secrets) = one_search(THE_JOB, text, search, files, options)?;
-            check_job_origins(&plan, text, &policy, options)?;
-            Ok((plan, secrets))
-        })
+        let search = OneSearch { query, columns, params, show: Vec::new(), is_federated: true };
+        submission.take_job()?.plan_search(search, &policy)
     })
     .await?;
     let answer = fan_out(Arc::new(plan), secrets, server.node.outbound()).await;
-    Ok(Json(answer.map_err(|problem| ApiError::diagnosed(StatusCode::BAD_REQUEST, &problem))?))
+    Ok(Json(answer?))
 }

@@ -11,6 +11,8 @@ use tokio::net::TcpListener;
 
 use crate::access::Access;
 use crate::server::Server;
+use crate::sessions::Sessions;
+use crate::watch::{self, Watches};
 use crate::{
     Policy, access, console, documents, error, export, files, jobs, kolibri, operations, pipelines,
     results, search, templates,
@@ -24,10 +26,14 @@ pub async fn serve(
     policy: Policy,
 ) -> io::Result<()> {
     let access = match token {
-        Some(token) => Access::Token(blake3::hash(token.trim().as_bytes())),
+        Some(token) => Access::Token(Arc::new(
+            Sessions::open(token, node.store()).await.map_err(io::Error::other)?,
+        )),
         None if listener.local_addr()?.ip().is_loopback() => Access::ThisMachine,
         None => Access::Anyone,
     };
+    let watches = Watches::read(node.store()).await.map_err(io::Error::other)?;
+    let server = Arc::new(Server::new(node, policy, watches));
     let routes = Router::new()
         .merge(jobs::routes())
         .merge(search::routes())
@@ -39,11 +45,14 @@ pub async fn serve(
         .merge(kolibri::routes())
         .merge(documents::routes())
         .layer(middleware::from_fn_with_state(access.clone(), access::check))
-        .merge(console::routes(access))
+        .merge(console::routes(access.clone()))
         .merge(operations::routes())
-        .fallback(error::no_such_route)
+        .fallback(move |request| console::no_such_address(access, request))
         .layer(DefaultBodyLimit::max(MAX_JOB_FILE_BYTES as usize))
         .layer(middleware::map_response(error::plain_errors_as_json))
-        .with_state(Arc::new(Server::new(node, policy)));
-    axum::serve(listener, routes).await
+        .with_state(server.clone());
+    tokio::select! {
+        served = axum::serve(listener, routes).into_future() => served,
+        never = watch::keep_watch(server) => match never {},
+    }
 }

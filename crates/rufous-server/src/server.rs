@@ -3,32 +3,38 @@
 use std::sync::Arc;
 
 use rufous_actors::{Error, Node};
-use rufous_run::{JobId, JobReport};
+use rufous_run::JobId;
 use rufous_store::{Run, StoreError};
 use tokio::runtime::Handle;
 use tokio::sync::Mutex;
 
 use crate::error::ApiError;
 use crate::intake::{Admission, Intake};
+use crate::kept_jobs::KeptJobs;
 use crate::pipelines::PipelineRegistry;
 use crate::policy::Policy;
 use crate::run_list::RunList;
+use crate::watch::Watches;
 
 pub(crate) struct Server {
     pub node: Node,
     pub policy: Policy,
     pub intake: Intake,
     pub runs: RunList,
+    pub kept: KeptJobs,
+    pub watches: Watches,
     pub pipelines: Arc<PipelineRegistry>,
     /// Held during an execution, since two at once could lose each other's entry in a folder's manifest.
     pub executing: Mutex<()>,
 }
 
 impl Server {
-    pub fn new(node: Node, policy: Policy) -> Self {
+    pub fn new(node: Node, policy: Policy, watches: Watches) -> Self {
         Self {
             intake: Intake::new(node.clone()),
             runs: RunList::new(node.clone()),
+            kept: KeptJobs::default(),
+            watches,
             pipelines: Arc::new(PipelineRegistry::new(node.store().clone())),
             executing: Mutex::default(),
             node,
@@ -44,11 +50,6 @@ impl Server {
             Err(StoreError::NotFound { .. }) => Err(unknown().into()),
             other => Ok(other?),
         }
-    }
-
-    /// Lists the running jobs and the stored runs, newest first, without rows.
-    pub async fn history(&self, limit: usize) -> Result<Vec<JobReport>, ApiError> {
-        Ok(self.runs.page(0, limit, |_| true).await?.runs)
     }
 }
 

@@ -6,18 +6,18 @@ use std::mem::take;
 use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rufous_actors::messages::Submit;
-use rufous_formats::{Bundle, line_of_field};
+use rufous_formats::Bundle;
 use rufous_job::LoadOptions;
-use rufous_model::{InputError, Plan};
+use rufous_model::InputError;
 use rufous_run::{Job, JobId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa::openapi::Object;
 
-use crate::error::{ApiError, THE_JOB};
+use crate::error::ApiError;
 use crate::openapi::{base64_files, text_or_object};
-use crate::policy::{Policy, SubmittedFiles};
+use crate::sent_job::SentJob;
 
 /// A job, with the files and variables that it names.
 // It holds secrets, so it is not `Debug`.
@@ -63,38 +63,28 @@ impl Submission {
         }
     }
 
-    /// Loads and checks the job. This takes the submission's files, variables and connections.
-    pub(crate) fn load(&mut self, policy: &Policy) -> Result<Job, ApiError> {
-        self.load_with(policy, |text, files, options| {
-            let job = Job::load(THE_JOB, text.as_bytes(), files, options)?;
-            check_job_origins(&job.plan, text, policy, options).map(|()| job)
-        })
-    }
-
-    /// Calls `load` with the job's text and with the files that it may read.
-    pub(crate) fn load_with<T>(
-        &mut self,
-        policy: &Policy,
-        load: impl FnOnce(&str, &SubmittedFiles, &LoadOptions) -> Result<T, InputError>,
-    ) -> Result<T, ApiError> {
-        let files = decode_files(take(&mut self.files))?;
-        let sent = Bundle { files, variables: take(&mut self.variables) };
+    /// Takes the job out of the submission, with its files, variables and connections.
+    pub(crate) fn take_job(&mut self) -> Result<SentJob, ApiError> {
+        let (text, is_object) = match self.job.take() {
+            Value::String(text) => (text, false),
+            object @ Value::Object(_) => (format!("{object:#}"), true),
+            _ => {
+                return Err(ApiError::new(StatusCode::BAD_REQUEST, "the body has no job")
+                    .field("job")
+                    .fix("send the job file's text, or the job as an object, under `job`"));
+            }
+        };
+        let bundle = Bundle {
+            files: decode_files(take(&mut self.files))?,
+            variables: take(&mut self.variables),
+        };
         let options = LoadOptions {
             connections: take(&mut self.connections),
             kolibri_formulas: self.kolibri_formulas,
             skip_preflight: self.no_preflight,
-            kolibri_layout: policy.kolibri.judgements.clone(),
+            kolibri_layout: None,
         };
-        let files = SubmittedFiles { sent, policy };
-        match &self.job {
-            Value::String(text) => {
-                load(text, &files, &options).map_err(|error| ApiError::in_text(error, text))
-            }
-            Value::Object(_) => Ok(load(&self.job.to_string(), &files, &options)?),
-            _ => Err(ApiError::new(StatusCode::BAD_REQUEST, "the body has no job")
-                .field("job")
-                .fix("send the job file's text, or the job as an object, under `job`")),
-        }
+        Ok(SentJob { text, is_object, bundle, options })
     }
 
     /// Returns the message that starts or resumes the job, as the submission asks.
@@ -107,29 +97,6 @@ impl Submission {
         let submit = self.note.iter().fold(submit, |submit, note| submit.note(note));
         if self.retry_failed { submit.retry_failed() } else { submit }
     }
-}
-
-/// Refuses a job that calls a forbidden origin, and names the field that holds the origin.
-pub(crate) fn check_job_origins(
-    plan: &Plan,
-    text: &str,
-    policy: &Policy,
-    options: &LoadOptions,
-) -> Result<(), InputError> {
-    let Err(forbidden) = policy.check_origins(plan) else { return Ok(()) };
-    let field = if !plan.origins().contains(&forbidden.0) {
-        let is_judge = plan.judge().is_some_and(|judge| judge.origins().contains(&forbidden.0));
-        if is_judge { "judge.url" } else { "freshness" }
-    } else if !options.connections.is_empty() {
-        "connections"
-    } else if plan.merge.is_some() {
-        "sources"
-    } else if line_of_field(text, "url").is_some() {
-        "url"
-    } else {
-        "connections"
-    };
-    Err(InputError::from(forbidden).at_field(field))
 }
 
 pub(crate) fn encode_files(files: BTreeMap<String, Vec<u8>>) -> BTreeMap<String, String> {

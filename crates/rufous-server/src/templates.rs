@@ -9,7 +9,7 @@ use axum::{Json, Router};
 use rufous_job::{check_shareable, starter_job};
 use rufous_model::response::Engine;
 use rufous_model::{FOLDER_NAME_RULE, can_name_folder};
-use rufous_store::Templates;
+use rufous_store::{Definition, DefinitionPlace};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -52,7 +52,7 @@ struct TemplateName {
 }
 
 /// Returns the engine whose built-in template has this name.
-fn built_in_engine(name: &str) -> Option<Engine> {
+pub(crate) fn built_in_engine(name: &str) -> Option<Engine> {
     Engine::ALL.into_iter().find(|engine| engine.name() == name)
 }
 
@@ -67,7 +67,7 @@ pub(crate) fn check_name(field: &str, name: &str) -> Result<(), ApiError> {
 }
 
 /// Refuses a name that a saved template cannot have.
-fn check_saved_name(name: &str) -> Result<(), ApiError> {
+pub(crate) fn check_saved_name(name: &str) -> Result<(), ApiError> {
     if built_in_engine(name).is_some() {
         return Err(ApiError::new(
             StatusCode::CONFLICT,
@@ -102,7 +102,7 @@ async fn list(State(server): State<Arc<Server>>) -> JsonResult<Vec<ListedTemplat
     for name in Engine::NAMES {
         templates.push(ListedTemplate { name: name.to_string(), built_in: true });
     }
-    for name in Templates(server.node.store()).names().await? {
+    for name in server.node.store().templates().await? {
         templates.push(ListedTemplate { name, built_in: false });
     }
     Ok(Json(templates))
@@ -121,10 +121,13 @@ async fn show(
     check_name("name", &name)?;
     let job = match built_in_engine(&name) {
         Some(engine) => starter_job(engine),
-        None => Templates(server.node.store())
-            .get(&name)
-            .await?
-            .ok_or_else(|| unknown_template(&name))?,
+        None => {
+            DefinitionPlace::of_template(server.node.store(), &name)
+                .get()
+                .await?
+                .ok_or_else(|| unknown_template(&name))?
+                .job
+        }
     };
     Ok(Json(TemplateText { name, job }))
 }
@@ -145,23 +148,28 @@ async fn save(
     Path(name): Path<String>,
     request: Request,
 ) -> Result<(StatusCode, Json<TemplateName>), ApiError> {
-    let (JsonBody(NewTemplate { job }), _admission) =
+    let (JsonBody(NewTemplate { job }), admission) =
         server.intake.read_body::<JsonBody<_>>(request).await?;
     check_saved_name(&name)?;
     let job = blocking(move || {
+        let _admission = admission;
         check_shareable(THE_JOB, &job).map_err(|error| ApiError::in_text(error, &job))?;
         Ok(job)
     })
     .await?;
-    let templates = Templates(server.node.store());
-    let names = templates.names().await?;
+    let _changing = server.kept.changing.lock().await;
+    let names = server.node.store().templates().await?;
     let status = if names.contains(&name) {
         StatusCode::OK
     } else {
         check_room(names.len())?;
         StatusCode::CREATED
     };
-    templates.put(&name, job).await?;
+    let place = DefinitionPlace::of_template(server.node.store(), &name);
+    // The files that the console has saved with it stay.
+    let earlier = place.get().await.ok().flatten().unwrap_or_default();
+    let files = place.files(&earlier).await?;
+    place.put(&Definition { job, ..earlier }, &files).await?;
     Ok((status, Json(TemplateName { name })))
 }
 
@@ -179,10 +187,10 @@ async fn remove(
     Path(name): Path<String>,
 ) -> JsonResult<TemplateName> {
     check_saved_name(&name)?;
-    let templates = Templates(server.node.store());
-    if !templates.names().await?.contains(&name) {
+    let _changing = server.kept.changing.lock().await;
+    if !server.node.store().templates().await?.contains(&name) {
         return Err(unknown_template(&name));
     }
-    templates.delete(&name).await?;
+    DefinitionPlace::of_template(server.node.store(), &name).delete().await?;
     Ok(Json(TemplateName { name }))
 }

@@ -34,7 +34,7 @@ impl StoreError {
         let folder = path.parent().and_then(Path::file_name).and_then(|name| name.to_str());
         let resume = |outcome: &str| {
             (problem.clone().fix(format!("`rufous run --resume` {outcome}")))
-                .console_fix(format!("starting the job with Resume ticked {outcome}"))
+                .console_fix(format!("resuming the run {outcome}"))
         };
         match (folder, path.file_name().and_then(|name| name.to_str())) {
             (Some("parts"), _) => resume("asks for this part's elements again"),

@@ -29,6 +29,19 @@ impl Run {
         Ok(())
     }
 
+    /// Stores the files that were sent with the job.
+    pub(crate) async fn store_files<'a>(
+        &self,
+        files: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<(), StoreError> {
+        let present = BTreeSet::from_iter(self.store.list(&self.key("inputs")).await?);
+        let earlier_runs = self.runs_to_link_to().await?;
+        for bytes in files {
+            self.store_input(&content_hash(bytes), bytes, &present, &earlier_runs).await?;
+        }
+        Ok(())
+    }
+
     async fn store_input(
         &self,
         hash: &str,
@@ -66,14 +79,7 @@ impl Run {
     }
 
     pub(crate) async fn read_input(&self, hash: &str) -> Result<Bytes, StoreError> {
-        let key = self.input_key(hash);
-        let Some(bytes) = self.store.get_optional(&key).await? else {
-            return Err(self.store.damaged(&key, "it is missing"));
-        };
-        if content_hash(&bytes) != hash {
-            return Err(self.store.damaged(&key, "its content does not match its hash"));
-        }
-        Ok(bytes)
+        self.store.get_by_hash(&self.input_key(hash), hash).await
     }
 
     /// Reads one of the run's judgement files. It is empty for a job that has none.

@@ -2,6 +2,7 @@
 
 mod claim;
 mod column_chunks;
+mod definition;
 mod documents;
 mod error;
 mod fresh;
@@ -13,6 +14,7 @@ mod long_columns;
 mod manifest;
 mod names;
 mod note;
+mod overviews;
 mod part;
 mod pauses;
 mod pipelines;
@@ -22,18 +24,21 @@ mod records;
 mod root;
 mod run;
 mod scan;
+mod sessions;
 mod set_log;
 mod set_records;
 mod status;
 mod store;
 pub mod summary;
 mod tally;
-mod templates;
+
 mod usage;
+mod watch;
 mod work;
 
 pub use claim::Claim;
 pub use column_chunks::with_long_columns_unloaded;
+pub use definition::{Definition, DefinitionPlace, FileContents};
 pub use documents::{DocumentOrigin, DocumentWriter};
 pub use error::{ResultsError, StoreError};
 pub use fresh::{FreshState, StoredFailures, StoredFreshener};
@@ -41,6 +46,7 @@ pub use history::History;
 pub use journal::Journal;
 pub use lease::Lease;
 pub use manifest::{Origin, ResultFolder};
+pub use overviews::{StoredOverview, StoredScore};
 pub use part::{Detail, PartRef};
 pub use pauses::StoredPauses;
 pub use pipelines::{
@@ -54,11 +60,12 @@ pub use records::{
 };
 pub use run::Run;
 pub use scan::Scan;
+pub use sessions::EndedSessions;
 pub use set_log::SetLog;
 pub use set_records::{Asked, Cost, Draw, DrawnPair, Label, SetRecord, Unanswered};
 pub use status::Status;
 pub use store::Store;
 pub use tally::{FailureCount, MetricTally, Tally};
-pub use templates::Templates;
 pub use usage::{Stages, Usage};
+pub use watch::{GateCheck, JobWatch, Schedule};
 pub use work::Work;

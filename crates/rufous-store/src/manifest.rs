@@ -91,7 +91,7 @@ impl ResultFolder {
         );
         Err(Diagnostic::new(problem)
             .fix("if it was stopped, repeat the rescore, or write them with `rufous run --resume`")
-            .console_fix("if it was stopped, start the job with Resume ticked"))
+            .console_fix("if it was stopped, resume the run"))
     }
 
     pub fn folder(&self) -> &str {

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use rufous_metrics::Score;
 use rufous_model::Row;
 
 use self::windows::Windows;
@@ -19,6 +20,8 @@ pub struct Scan<'a> {
     detail: Detail,
     /// The settings whose rankings are kept, or `None` for all.
     ranked_settings: Option<Vec<u64>>,
+    /// Whether the other settings' rows are left out, where those of `ranked_settings` have their scores.
+    skips_others: bool,
     /// The queries that are yet to be read. They are cut into windows at the first read.
     windows: Option<Windows>,
     ready: VecDeque<Vec<Row>>,
@@ -26,7 +29,14 @@ pub struct Scan<'a> {
 
 impl Run {
     pub fn scan(&self, detail: Detail) -> Scan<'_> {
-        Scan { run: self, detail, ranked_settings: None, windows: None, ready: VecDeque::new() }
+        Scan {
+            run: self,
+            detail,
+            ranked_settings: None,
+            skips_others: false,
+            windows: None,
+            ready: VecDeque::new(),
+        }
     }
 
     pub fn scan_query(&self, query: u32, detail: Detail) -> Scan<'_> {
@@ -38,6 +48,13 @@ impl Scan<'_> {
     /// Keeps only the rankings of these settings. The others' rows still come, with their scores.
     pub fn keeping_rankings_of(self, settings: impl IntoIterator<Item = u64>) -> Self {
         Self { ranked_settings: Some(Vec::from_iter(settings)), ..self }
+    }
+
+    /// Reads only the rows of these settings, and only the parts that can hold them. A query for
+    /// which one of them lacks a score still comes with all its rows, since those say what the
+    /// missing score counts as.
+    pub fn of_settings(self, settings: impl IntoIterator<Item = u64>) -> Self {
+        Self { skips_others: true, ..self.keeping_rankings_of(settings) }
     }
 
     /// Returns the next query's rows, sorted by setting and never empty. If an element has several
@@ -61,16 +78,27 @@ impl Scan<'_> {
             while self.ready.is_empty()
                 && let Some(window) = windows.queries.pop_front()
             {
-                self.ready = self.read_window(window, windows.parts_at_once).await?;
+                let only = self.ranked_settings.as_deref().filter(|_| self.skips_others);
+                self.ready = self.read_window(window.clone(), only, windows.parts_at_once).await?;
+                if only.is_some() && self.ready.iter().flatten().any(|row| self.lacks_score(row)) {
+                    self.ready = self.read_window(window, None, windows.parts_at_once).await?;
+                }
             }
             self.windows = Some(windows);
             Ok(())
         })
     }
 
+    fn lacks_score(&self, row: &Row) -> bool {
+        let is_expected = |metric| self.run.plan.counts_for(row.element.query as usize, metric);
+        let is_missing = |(metric, score): (usize, &Score)| score.is_err() && is_expected(metric);
+        row.failure.is_some() || row.scores.iter().enumerate().any(is_missing)
+    }
+
     async fn read_window(
         &self,
         window: Range<u32>,
+        only: Option<&[u64]>,
         parts_at_once: usize,
     ) -> Result<VecDeque<Vec<Row>>, StoreError> {
         let history = &self.run.history;
@@ -78,7 +106,8 @@ impl Scan<'_> {
         let parts = history.results().rev().map(|commit| &commit.part);
         let reads: Vec<_> = parts
             .filter(|part| part.first_query < window.end && part.last_query >= window.start)
-            .map(|part| self.read_wanted_rows(part, &window))
+            .filter(|part| only.is_none_or(|settings| settings.iter().any(|it| part.may_hold(*it))))
+            .map(|part| self.read_wanted_rows(part, &window, only))
             .collect();
         let mut reads = stream::iter(reads).buffered(parts_at_once);
         let mut by_query = vec![Vec::new(); window.len()];
@@ -100,9 +129,12 @@ impl Scan<'_> {
         &self,
         part: &PartRef,
         window: &Range<u32>,
+        only: Option<&[u64]>,
     ) -> Result<Vec<Row>, StoreError> {
         let mut rows = self.run.read_part(part, self.detail).await?;
-        rows.retain(|row| window.contains(&row.element.query));
+        let is_wanted =
+            |row: &Row| only.is_none_or(|settings| settings.contains(&row.element.setting));
+        rows.retain(|row| window.contains(&row.element.query) && is_wanted(row));
         if let (Some(settings), Detail::Rankings) = (&self.ranked_settings, self.detail) {
             for row in rows.iter_mut().filter(|row| !settings.contains(&row.element.setting)) {
                 *row = row.without_rankings();

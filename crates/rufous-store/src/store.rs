@@ -19,6 +19,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{ListResult, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use rufous_model::content_hash;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
@@ -113,6 +114,17 @@ impl Store {
             Err(StoreError::NotFound { .. }) => Ok(None),
             other => other.map(Some),
         }
+    }
+
+    /// Reads a file that has to be there, and to have this hash.
+    pub(crate) async fn get_by_hash(&self, key: &str, hash: &str) -> Result<Bytes, StoreError> {
+        let Some(bytes) = self.get_optional(key).await? else {
+            return Err(self.damaged(key, "it is missing"));
+        };
+        if content_hash(&bytes) != hash {
+            return Err(self.damaged(key, "its content does not match its hash"));
+        }
+        Ok(bytes)
     }
 
     pub(crate) async fn get_range(

@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex};
 use rufous_tests::{Folder, Process, Reply, Request, Service, graded, true_grade};
 use serde_json::{Value, json};
 
-use crate::cranfield::python;
+use crate::cranfield::{provided, python, write_judgements};
 
 const TOKEN: &str = "the console's token";
 const SECRET: &str = "the service's secret";
@@ -114,13 +114,63 @@ fn two_raters_go_from_a_query_log_to_a_verdict_with_a_restart_in_between() {
         let (query, id) = (format!("q{query}"), format!("d{document}"));
         grades[&query][&id] = true_grade(&query, &id).into();
     }
-    let binary = rufous_tests::rufous().get_program().to_str().unwrap().to_owned();
     let setup =
-        json!({ "rufous": binary, "service": service.url(), "token": TOKEN, "grades": grades });
+        json!({ "rufous": binary(), "service": service.url(), "token": TOKEN, "grades": grades });
     let outcome = python("judging_journey.py", &folder.write("setup.json", setup.to_string()));
     assert_eq!(outcome["problems"], json!([]));
     let statistics = folder.run_line("judgements stats out --json").expect(0).json();
     let labels = |rater: usize| &statistics["raters"][rater]["labels"];
     assert_eq!(json!([labels(0), labels(1)]), outcome["labels"]);
     assert!(statistics["alpha"].is_number());
+}
+
+fn binary() -> String {
+    rufous_tests::rufous().get_program().to_str().unwrap().to_owned()
+}
+
+/// Runs the tests in a script, each with a server and a browser of its own.
+fn assert_scenarios_pass(script: &str, count: usize) {
+    let setup = json!({ "rufous": binary() }).to_string();
+    let outcome = python(script, &Folder::default().write("setup.json", setup));
+    let failures = outcome["failures"].as_object().unwrap().values().filter_map(Value::as_str);
+    let failures = String::from_iter(failures);
+    assert!(failures.is_empty(), "{failures}");
+    assert_eq!(outcome["ran"], count);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run tests/real-services"]
+fn a_browser_creates_resumes_and_schedules_jobs_whatever_goes_wrong() {
+    assert_scenarios_pass("console_running.py", 19);
+}
+
+#[test]
+#[ignore = "needs Chromium, Playwright and axe-core; run tests/real-services"]
+fn a_browser_explains_results_on_every_page_and_screen() {
+    assert_scenarios_pass("console_reading.py", 11);
+}
+
+#[test]
+#[ignore = "needs Chromium, Playwright, axe-core, nginx and OpenSearch; run tests/real-services"]
+fn a_job_is_set_up_on_opensearch_by_clicking_and_then_judged_run_again_and_compared_behind_tls() {
+    let folder = Folder::default();
+    let queries = &write_judgements(&folder, 3)[..60];
+    let searches =
+        queries.iter().enumerate().map(|(at, text)| format!("{text}\n").repeat(1 + 20 / (at + 1)));
+    folder.write("searches.log", String::from_iter(searches));
+    let mut relevant = json!({});
+    for query in queries {
+        let table = std::fs::read_to_string(folder.path().join("judgements.csv")).unwrap();
+        let rows = table
+            .lines()
+            .filter_map(|line| line.strip_prefix(&format!("\"{query}\","))?.split_once(','));
+        relevant[query] = rows.filter(|(_, grade)| *grade != "0").map(|(id, _)| id).collect();
+    }
+    let setup = json!({
+        "rufous": binary(), "opensearch": provided("RUFOUS_TEST_OPENSEARCH"), "relevant": relevant, "labels": 60,
+    });
+    assert_eq!(
+        python("console_workbench.py", &folder.write("setup.json", setup.to_string())),
+        json!([])
+    );
 }

@@ -4,6 +4,8 @@
 mod progress;
 mod state;
 
+pub use self::progress::report_of_journal;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -263,14 +265,8 @@ impl JobManager {
         self.describe_metrics(state).await?;
 
         let history = &state.writer.run().history;
-        state.progress.usage = history.usage;
+        state.progress.replay(history);
         state.running = Duration::from_millis(history.usage.running_millis);
-        for (number, round) in (0..).zip(&history.rounds) {
-            state.progress.begin_round(round.kind);
-            for commit in history.commits.iter().filter(|commit| commit.round == number) {
-                state.progress.commit(round.kind, commit);
-            }
-        }
         state.read_rows_to_return().await?;
 
         let (run, secrets) = (state.writer.run(), &self.launch.secrets);

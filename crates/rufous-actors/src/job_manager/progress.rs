@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use rufous_model::Row;
-use rufous_store::{Commit, FailureCount, RoundKind, Usage};
+use rufous_run::JobReport;
+use rufous_store::{Commit, FailureCount, History, RoundKind, Run, Usage};
 
 use crate::protocol::{AttemptId, Counts};
 
@@ -26,7 +27,31 @@ pub(crate) struct AttemptProgress {
     pub rows: Vec<Row>,
 }
 
+/// Returns the report of a run that nothing is running, with the progress that its journal has.
+pub fn report_of_journal(run: &Run) -> JobReport {
+    let (mut progress, mut report) = (Progress::default(), JobReport::new(run));
+    progress.replay(&run.history);
+    let Usage { requests, repeats, reused, running_millis, .. } = progress.usage;
+    (report.scored, report.failed) = (progress.scored.min(report.elements), progress.failed);
+    (report.requests, report.repeats, report.reused) = (requests, repeats, reused);
+    report.failures = progress.failures;
+    report.batches = run.history.commits.len() as u64;
+    report.seconds = running_millis as f64 / 1000.0;
+    report
+}
+
 impl Progress {
+    /// Takes in what a journal already counts.
+    pub fn replay(&mut self, history: &History) {
+        self.usage = history.usage;
+        for (number, round) in (0..).zip(&history.rounds) {
+            self.begin_round(round.kind);
+            for commit in history.commits.iter().filter(|commit| commit.round == number) {
+                self.commit(round.kind, commit);
+            }
+        }
+    }
+
     pub fn begin_round(&mut self, kind: RoundKind) {
         if kind == RoundKind::Contact {
             (self.scored, self.failed) = (0, 0);

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::ranking::ServedRanking;
+use crate::table::PairedScore;
 use crate::verdict::Verdict;
 
 /// Two settings, of one run or of two, compared query by query.
@@ -48,6 +49,20 @@ pub struct Comparison {
     pub warnings: Vec<String>,
     /// The outcome of each gate on each metric that it watches.
     pub gates: Vec<GateOutcome>,
+    /// Every query that both sides have tried, in the first run's order.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub all_queries: Vec<ComparedQuery>,
+}
+
+/// One query's scores on both sides.
+#[derive(Debug, Clone)]
+pub struct ComparedQuery {
+    /// Its index in each side's plan.
+    pub indexes: [u32; 2],
+    pub have_failed: [bool; 2],
+    /// Absent if it has no weight, or lacks judgements that the metric needs.
+    pub score: Option<PairedScore>,
 }
 
 impl Comparison {

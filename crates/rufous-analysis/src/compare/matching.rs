@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rufous_model::{Plan, Query};
 
 /// Finds the metrics that both plans compute: by the same name, or else by the same formula.
-pub(super) fn shared_metrics([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
+pub fn shared_metrics([before, after]: [&Plan; 2]) -> Vec<[usize; 2]> {
     let mut shared = Vec::new();
     for (first, metric) in before.metrics.iter().enumerate() {
         let by_name = after.metrics.iter().position(|other| other.name == metric.name);

@@ -20,14 +20,13 @@ use rufous_store::ResultsError;
 
 pub use self::choice::{Choice, check_columns, shared_metric};
 pub use self::comparison::{
-    ComparedSetting, Comparison, GateOutcome, LeftOut, MetricComparison, Overlap, PValue,
-    QueryComparison, SegmentComparison, SignificanceTests,
+    ComparedQuery, ComparedSetting, Comparison, GateOutcome, LeftOut, MetricComparison, Overlap,
+    PValue, QueryComparison, SegmentComparison, SignificanceTests,
 };
 pub use self::gate::Gate;
 use self::matched::{MatchedQuery, match_queries, paired_scores};
-use self::matching::shared_metrics;
-pub use self::matching::shared_queries;
-pub use self::movers::served;
+pub use self::matching::{shared_metrics, shared_queries};
+
 pub use self::options::{CompareOptions, Rescoring, Side};
 pub use self::requirement::requirement;
 use self::run_scores::RunScores;
@@ -49,7 +48,7 @@ async fn read_comparison(
     options: &CompareOptions<'_>,
 ) -> Result<Comparison, ResultsError> {
     let plans = sides.map(|side| &*side.run.plan);
-    let run_verdict = RunVerdict::read(sides, options.target[0]).await?;
+    let run_verdict = RunVerdict::read(sides, options.target[0], options.overview).await?;
     let sides = sides.map(|side| run_verdict.mark_winner(side));
     let (first, second) = RunScores::read_sides(sides, options).await?;
     let scores = [&first, second.as_ref().unwrap_or(&first)];
@@ -96,6 +95,7 @@ async fn read_comparison(
         verdict: run_verdict.verdict,
         warnings: Vec::new(),
         gates: Vec::new(),
+        all_queries: movers::all_queries(&queries, options.target),
     };
     comparison.gates =
         requirement::check_all(options.required, &comparison, sides, &queries).await?;

@@ -3,14 +3,14 @@
 use foldhash::HashSet;
 use rufous_metrics::Judgements;
 use rufous_model::{Diagnostic, Query};
-use rufous_store::{Detail, ResultsError, Run};
+use rufous_store::{ResultsError, Run};
 
-use super::comparison::QueryComparison;
+use super::comparison::{ComparedQuery, QueryComparison};
 use super::matched::MatchedQuery;
 use super::options::CompareOptions;
 use super::run_scores::ComparedResponse;
 use crate::ranking::{GradedHit, ServedRanking};
-use crate::table::{PairedScore, QueryScores};
+use crate::table::PairedScore;
 
 /// Lists the largest gains and the largest losses, by weight times size.
 pub(super) fn largest_gains_and_losses(
@@ -83,25 +83,14 @@ fn graded_ranking(
     }
 }
 
-/// Returns what one query got under each of two settings, if it was tried. Only its own parts are read.
-pub async fn served(
-    run: &Run,
-    judgements: &Judgements,
-    query: u32,
-    settings: [u64; 2],
-    metric: usize,
-    depth: usize,
-) -> Result<[Option<ServedRanking>; 2], ResultsError> {
-    let mut scan = run.scan_query(query, Detail::Rankings).keeping_rankings_of(settings);
-    let rows = scan.next().await?.unwrap_or_default();
-    let mut rankings = settings.map(|setting| {
-        let row = rows.iter().find(|row| row.element.setting == setting)?;
-        let score = QueryScores::of_rows(&run.plan, metric, &rows).get(setting)?;
-        let response = ComparedResponse::of_row(&run.plan, row, depth);
-        Some(graded_ranking(&run.plan.queries[query as usize], &response, score.value, judgements))
-    });
-    add_titles(run, rankings.iter_mut().flatten().collect()).await?;
-    Ok(rankings)
+/// Lists every matched query with its two scores.
+pub(super) fn all_queries(queries: &[MatchedQuery], target: [usize; 2]) -> Vec<ComparedQuery> {
+    let compared = |query: &MatchedQuery| ComparedQuery {
+        indexes: query.sides.each_ref().map(|side| side.index),
+        have_failed: query.sides.each_ref().map(|side| side.response.failure.is_some()),
+        score: query.paired_score(target),
+    };
+    queries.iter().map(compared).collect()
 }
 
 /// Gives the hits of a run's rankings their titles.
@@ -111,6 +100,9 @@ pub(super) async fn add_titles(
 ) -> Result<(), ResultsError> {
     let hits = Vec::from_iter(rankings.into_iter().flat_map(|ranking| &mut ranking.hits));
     let ids: HashSet<_> = hits.iter().map(|hit| hit.id.clone()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
     let titles = run.titles(|id| ids.contains(id)).await?;
     for hit in hits {
         hit.title = titles.get(&hit.id).cloned();

@@ -3,6 +3,8 @@
 use rufous_model::{Guardrail, Row};
 use rufous_store::Run;
 
+use crate::overview::Overview;
+
 /// Scores a row anew from its ranking.
 pub type Rescoring<'a> = &'a (dyn Fn(&Row) -> Row + Sync);
 
@@ -35,4 +37,6 @@ pub struct CompareOptions<'a> {
     pub required: &'a [Guardrail],
     /// Gives each of two runs' rows their scores under the second's judgements, in place of the stored ones.
     pub rescoring: Option<[Rescoring<'a>; 2]>,
+    /// The overview of the second side's run by the same metric, if it is at hand.
+    pub overview: Option<&'a Overview>,
 }

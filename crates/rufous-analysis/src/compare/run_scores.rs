@@ -65,7 +65,7 @@ impl RunScores {
         let mut responses = HashMap::default();
         let detail =
             if depth == 0 && rescoring.is_none() { Detail::Scores } else { Detail::Rankings };
-        let mut scan = run.scan(detail).keeping_rankings_of(settings.iter().copied());
+        let mut scan = run.scan(detail).of_settings(settings.iter().copied());
         while let Some(mut rows) = scan.next().await? {
             if let Some(rescored) = rescoring {
                 let compared =

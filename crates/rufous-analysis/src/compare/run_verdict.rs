@@ -5,6 +5,7 @@ use rufous_store::ResultsError;
 use super::options::Side;
 use crate::evaluate::overview;
 use crate::leaders::shortlist;
+use crate::overview::Overview;
 use crate::verdict::Verdict;
 
 const TIES_LISTED: usize = 10;
@@ -19,15 +20,24 @@ pub(super) struct RunVerdict {
 
 impl RunVerdict {
     /// Finds the winner by the metric with the index `target`. It knows nothing of two runs.
-    pub async fn read([before, after]: [Side<'_>; 2], target: usize) -> Result<Self, ResultsError> {
+    pub async fn read(
+        [before, after]: [Side<'_>; 2],
+        target: usize,
+        known: Option<&Overview>,
+    ) -> Result<Self, ResultsError> {
         let (run, grid) = (before.run, &before.run.plan.grid);
         if run.location() != after.run.location() || grid.setting_count() == 1 {
             return Ok(Self::default());
         }
-        if grid
-            .baseline()
-            .is_some_and(|baseline| [before.setting, after.setting].contains(&baseline))
-        {
+        let has_baseline =
+            grid.baseline().is_some_and(|it| [before.setting, after.setting].contains(&it));
+        if let Some(known) = known {
+            return Ok(Self {
+                best: known.best,
+                verdict: known.board.verdict.clone().filter(|_| has_baseline),
+            });
+        }
+        if has_baseline {
             let overview = overview(run, target, TIES_LISTED).await?;
             return Ok(Self { best: overview.best, verdict: overview.board.verdict });
         }

@@ -21,7 +21,8 @@ pub async fn find_setting(
         [] | ["best"] if grid.setting_count() == 1 => Ok(grid.usual_setting()),
         [] | ["best"] if run.plan.lacks_judgements() => {
             Err(Diagnostic::new("no setting is best, since the run has no judgements")
-                .fix(format!("label some of its hits (`rufous unjudged`), or {NAME_ONE}")))
+                .fix(format!("label some of its hits (`rufous unjudged`), or {NAME_ONE}"))
+                .console_fix("judge some of its hits"))
         }
         [] | ["best"] => {
             let shortlist = shortlist(run, target).await?;

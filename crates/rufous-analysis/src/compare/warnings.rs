@@ -173,7 +173,7 @@ fn of_selection_bias(side: Side, ordinal: &str) -> Option<String> {
     let (queries, advice) = if RunKind::of(&side.run.plan).held_out().is_empty() {
         ("these same", "")
     } else {
-        ("some of these", "; `rufous best` judges it on the held-out ones alone")
+        ("some of these", "; the run's verdict judges it on the held-out ones alone")
     };
     side.picked_as_best.then(|| {
         format!(

@@ -121,6 +121,7 @@ impl<'a> FirstPass<'a> {
             has_comparable_latencies: false,
             estimates: None,
             changes: Vec::new(),
+            gains: Vec::new(),
             losses: Vec::new(),
         };
         (overview, MetricTables::new(self.target, self.tables))
@@ -144,6 +145,7 @@ impl<'a> FirstPass<'a> {
             settings: ranking.len() as u64,
             queries: training.queries().len() as u64,
             weighted: training.has_unequal_weights(),
+            lower_is_better: self.plan.metrics[self.target].formula.lower_is_better(),
             weightless_queries: (table.training().queries().len() - training.queries().len())
                 as u64,
             unjudged_queries: table.unjudged_queries(),

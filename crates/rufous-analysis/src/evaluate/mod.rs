@@ -11,6 +11,7 @@ use crate::deployment::Deployment;
 use crate::leaderboard::Leaderboard;
 use crate::overview::Overview;
 use crate::pass::Pass;
+use crate::stored_overview::{self, MOST_SETTINGS, keeps_overviews};
 use crate::table::RunKind;
 use crate::timings::has_comparable_latencies;
 use crate::verdict::{Circumstances, qualify};
@@ -22,11 +23,33 @@ pub fn overview(run: &Run, target: usize, top: usize) -> Pass<'_, Overview> {
     Box::pin(evaluate(run, target, top, !run.history.is_finished()))
 }
 
+/// Evaluates a run with nearly all of its settings listed. A large run that has ended keeps the
+/// result, so only the first call reads its scores.
+pub fn whole_overview(run: &Run, target: usize) -> Pass<'_, Overview> {
+    Box::pin(async move {
+        let is_kept = keeps_overviews(run) && run.history.is_finished();
+        if is_kept && let Some(stored) = stored_overview::read(run, target).await {
+            return Ok(stored);
+        }
+        let overview = overview(run, target, MOST_SETTINGS).await?;
+        if is_kept {
+            stored_overview::store(run, target, &overview).await;
+        }
+        Ok(overview)
+    })
+}
+
 /// Returns the leaderboard and the totals of a run whose last round is over. Its journal need not
 /// say so yet.
 pub fn decide(run: &Run, target: usize, top: usize) -> Pass<'_, (Leaderboard, Tally)> {
     Box::pin(async move {
-        let overview = evaluate(run, target, top, false).await?;
+        let is_kept = keeps_overviews(run);
+        let mut overview =
+            evaluate(run, target, if is_kept { MOST_SETTINGS } else { top }, false).await?;
+        if is_kept {
+            stored_overview::store(run, target, &overview).await;
+            overview.board.shorten(top);
+        }
         Ok((overview.board, overview.tally))
     })
 }

@@ -190,7 +190,7 @@ fn contenders(plan: &Plan, leaders: &[u64], ranked: &[u64]) -> Result<Vec<u64>, 
     if settings.is_empty() {
         return Err(Diagnostic::new("no setting was tried on every query, so none can be judged")
             .fix("complete the run with `rufous run --resume`")
-            .console_fix("start the job again with Resume ticked"));
+            .console_fix("resume the run"));
     }
     Ok(settings)
 }

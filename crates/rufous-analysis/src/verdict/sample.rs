@@ -67,6 +67,7 @@ fn sample_commits(run: &Run, setting: u64) -> Vec<&Commit> {
     let mut commits: Vec<_> = run.history.results().collect();
     // Commits are journalled as they come, and the sample must not depend on that.
     commits.sort_by_key(|commit| (commit.round, commit.batch));
+    commits.retain(|commit| commit.part.may_hold(setting));
     commits.retain(|commit| {
         let work = run.history.rounds[commit.round as usize].work.of_batch(plan, commit.batch);
         work.elements(plan, commit.batch).iter().any(|element| element.setting == setting)

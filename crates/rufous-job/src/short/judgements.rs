@@ -26,7 +26,8 @@ pub(super) fn with_queries(
         let fix = "name a file with one query a line; `rufous queries` makes one from a log";
         return Err(root
             .error("`queries` is missing, and no single judgement file lists them")
-            .fix(fix));
+            .fix(fix)
+            .console_fix("paste some queries, or choose a query log"));
     }
     if files.len() <= 1 {
         let judged = files.pop().unwrap_or_default();

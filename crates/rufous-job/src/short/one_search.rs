@@ -1,9 +1,9 @@
-//! Plans a federated job's search for one query under one setting, with nothing to score.
+//! Plans a job's search for one query under one setting, with nothing to score.
 
 use std::collections::BTreeMap;
 
 use rufous_formats::{Field, Files, parse_document};
-use rufous_model::{Axis, Grid, InputError, Plan, Query, Secrets};
+use rufous_model::{Axis, Grid, InputError, Plan, Query, Secrets, ShownField};
 use serde_json::{Map, Value};
 
 use super::fields::FIELDS;
@@ -22,6 +22,10 @@ pub struct OneSearch {
     pub columns: BTreeMap<String, String>,
     /// Values for the axes. One that has none takes the baseline's, or else its first.
     pub params: Map<String, Value>,
+    /// What is kept of each document. The request asks for those fields.
+    pub show: Vec<ShownField>,
+    /// Whether a job without `sources` is refused.
+    pub is_federated: bool,
 }
 
 /// Reads a job into a plan with one element, no metric and no judgements.
@@ -35,7 +39,9 @@ pub fn one_search(
     let document = parse_document(file, text.as_bytes())?;
     let root = Field::root(file, &document);
     root.only(&[FIELDS, &service::FIELDS].concat())?;
-    root.require("sources")?;
+    if search.is_federated {
+        root.require("sources")?;
+    }
     let mut grid = chosen_setting(&grid::read(&root)?, search.params)?;
     rules::take_census(&root, &mut grid)?;
     let (columns, values): (Vec<_>, _) =
@@ -45,12 +51,23 @@ pub fn one_search(
     let depth = HitDepth::of(&root.optional("metrics", scoring::metrics)?.unwrap_or_default());
 
     let mut loader = Loader::new(files, options);
+    let show = search.show;
+    loader.ask_for(&show);
     let mut placeholders = Placeholders::new(&root, &grid, &queries, &columns)?;
     annotate::queries(&root, &mut placeholders, &mut loader)?;
     let (sources, merge) = services(&root, depth, &mut placeholders, &mut loader)?;
     let (annotations, limits) = (placeholders.annotations, short_job_limits(&root)?);
-    let plan =
-        Plan { sources, merge, queries, columns, annotations, grid, limits, ..Plan::default() };
+    let plan = Plan {
+        sources,
+        merge,
+        queries,
+        columns,
+        annotations,
+        grid,
+        show,
+        limits,
+        ..Plan::default()
+    };
     Ok((plan, loader.secrets))
 }
 

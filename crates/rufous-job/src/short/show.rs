@@ -12,11 +12,7 @@ const MAX_FIELDS: usize = 32;
 /// Reads what is shown of a document, and gives the loader those of the document file.
 pub(super) fn read(root: &Field, loader: &mut Loader) -> Result<Vec<ShownField>, InputError> {
     let show = root.optional("show", shown_fields)?;
-    for field in show.iter().flatten().flat_map(ShownField::needed_fields) {
-        if !loader.shown_fields.contains(&field) {
-            loader.shown_fields.push(field);
-        }
-    }
+    loader.ask_for(show.as_deref().unwrap_or_default());
     let Some(file) = root.get("documents")? else { return Ok(show.unwrap_or_default()) };
     let show = show.unwrap_or_else(|| [Document::TITLE, Document::TEXT].map(plain_field).to_vec());
     let mut documents = Vec::new();

@@ -107,7 +107,7 @@ pub(super) fn report(setup: &mut Setup) -> Result<Task, InputError> {
         let results = run.open(context)?;
         let overview = block_on(results.overview(run.options(SETTINGS_LISTED)))?;
         let metric_index = results.metric_index(run.metric.as_deref())?;
-        let page = rufous_report::page(&results.run().plan, metric_index, &overview).into_string();
+        let page = rufous_report::page(&results, metric_index, &overview).into_string();
         context.write_file(&path, page.into())
     }))
 }

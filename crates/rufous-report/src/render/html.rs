@@ -1,8 +1,10 @@
 //! A view as HTML. Its classes are those of `page.css`.
 
+use std::fmt::Display;
+
 use maud::{Markup, Render, html};
 
-use super::svg;
+use super::{cards, svg};
 use crate::view::{Block, Figure, HeatMap, Inline, Text, View};
 
 /// Writes a view as the content of a page.
@@ -10,17 +12,49 @@ pub fn html(view: &View) -> Markup {
     html! { @for block in &view.blocks { (block) } }
 }
 
+/// A table with more columns than this becomes a list on a narrow screen.
+const COLUMNS_ON_A_PHONE: usize = 4;
+
 /// Writes a table whose cells may be any markup, such as a form's controls.
-pub fn markup_table<Cell: Render>(header: &[impl Render], rows: &[Vec<Cell>]) -> Markup {
+pub fn markup_table<Cell: Render>(header: &[impl Render + Display], rows: &[Vec<Cell>]) -> Markup {
+    sortable_table(header, header, rows)
+}
+
+/// Writes a table whose `headings` are markup for its columns' `names`.
+pub fn sortable_table<Cell: Render>(
+    names: &[impl Display],
+    headings: &[impl Render],
+    rows: &[Vec<Cell>],
+) -> Markup {
+    let is_wide = names.len() > COLUMNS_ON_A_PHONE;
+    let names = Vec::from_iter(names.iter().map(ToString::to_string));
     html! {
-        div.scroll {
-            table {
-                tr { @for heading in header { th { (heading) } } }
+        div.scroll tabindex="0" {
+            table class=[is_wide.then_some("many")] {
+                thead {
+                    tr {
+                        @for (name, heading) in names.iter().zip(headings) {
+                            @if name.is_empty() { td {} } @else { th { (heading) } }
+                        }
+                    }
+                }
                 @for row in rows {
-                    tr { @for cell in row { td { (cell) } } }
+                    tr { @for (name, cell) in names.iter().zip(row) { td data-label=[is_wide.then_some(name)] { (cell) } } }
                 }
             }
         }
+    }
+}
+
+/// Writes a message, in which a pair of backticks marks a name.
+pub fn message(text: &str) -> Markup {
+    let has_pairs = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if has_pairs {
+            @for (index, piece) in text.split('`').enumerate() {
+                @if index % 2 == 0 { (piece) } @else { code { (piece) } }
+            }
+        } @else { (text) }
     }
 }
 
@@ -36,7 +70,7 @@ impl Render for Block {
             Self::Lines(lines) => html! { @for line in lines { p { (line) } } },
             Self::Note(note) => html! { p.note { (note) } },
             Self::Table(table) => markup_table(&table.header, &table.rows),
-            Self::Code(code) => html! { pre { (code) } },
+            Self::Code(code) => html! { pre tabindex="0" { (code) } },
             Self::Section(section) => html! {
                 section {
                     h2 { (section.title) }
@@ -47,6 +81,11 @@ impl Render for Block {
             Self::Figures(all) => figures(all),
             Self::Plot(plot) => svg::plot(plot),
             Self::HeatMap(map) => heat_map(map),
+            Self::GainBar(bar) => svg::gain_bar(bar),
+            Self::Cards(lists) => cards::lists(lists),
+            Self::Folded { figure, is_open } => html! {
+                details open[*is_open] { summary { (figure.caption) } (figure.content) }
+            },
         }
     }
 }
@@ -56,9 +95,11 @@ impl Render for Text {
         html! {
             @for inline in &self.0 {
                 @match inline {
-                    Inline::Words(text) | Inline::Quoted(text) => { (text) }
+                    Inline::Words(text) | Inline::Message(text) => { (message(text)) }
+                    Inline::Quoted(text) | Inline::Query { label: text, address: None, .. } => { (text) }
+                    Inline::Advice { page, .. } => { (message(page)) }
                     Inline::Strong(words) => { strong { (words) } }
-                    Inline::Link { label, address } => { a href=(address) { (label) } }
+                    Inline::Query { label, address: Some(address), .. } => { a href=(address) { (label) } }
                     Inline::Grade { label, shade } => {
                         span.grade style=(shade_style(*shade)) { (label) }
                     }
@@ -84,7 +125,7 @@ fn figures(figures: &[Figure]) -> Markup {
 
 fn heat_map(map: &HeatMap) -> Markup {
     html! {
-        div.scroll {
+        div.scroll tabindex="0" {
             table.heat {
                 tr { td {} @for heading in &map.columns { th { (heading) } } }
                 @for (heading, cells) in &map.rows {

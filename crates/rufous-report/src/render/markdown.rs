@@ -30,6 +30,11 @@ fn block(block: &Block) -> String {
         Block::Figures(figures) => Vec::from_iter(figures.iter().map(figure)).join("\n"),
         Block::Plot(plot) => list(plot.dots.iter().map(|dot| &dot.label)),
         Block::HeatMap(map) => table(&DataTable::of_heat_map(map)),
+        Block::GainBar(_) => String::new(),
+        Block::Cards(lists) => {
+            self::block(&Block::Figures(lists.iter().map(Figure::of_cards).collect()))
+        }
+        Block::Folded { figure: folded, .. } => figure(folded),
     }
 }
 
@@ -58,9 +63,11 @@ fn line(text: &Text) -> String {
 
 fn inline(inline: &Inline) -> String {
     match inline {
-        Inline::Words(words) => words.clone(),
+        Inline::Words(words) | Inline::Advice { command: words, .. } => words.clone(),
         Inline::Strong(words) => format!("**{words}**"),
-        Inline::Quoted(text) | Inline::Link { label: text, .. } => code_span(text),
+        Inline::Quoted(text) | Inline::Message(text) | Inline::Query { label: text, .. } => {
+            code_span(text)
+        }
         Inline::Grade { label, .. } => format!("[{label}]"),
         Inline::Indent => String::new(),
     }

@@ -1,8 +1,8 @@
-//! A plot as SVG.
+//! Plots and intervals as SVG.
 
 use maud::{Markup, html};
 
-use crate::view::{Dot, Plot, PlotLine, Series, Tick};
+use crate::view::{Dot, GainBar, Plot, PlotLine, Series, Tick};
 
 // The edges of the plotted area, within a picture of 350 by 202.
 const LEFT: f64 = 52.0;
@@ -20,6 +20,24 @@ pub(super) fn plot(plot: &Plot) -> Markup {
             @for tick in &plot.x_ticks { (x_tick(plot, tick)) }
             @for own in &plot.lines { (line(plot, own)) }
             @for own in &plot.dots { (dot(plot, own)) }
+        }
+    }
+}
+
+pub(super) fn gain_bar(bar: &GainBar) -> Markup {
+    let x = |at: f64| rounded(60.0 + 230.0 * bar.range.share(at));
+    let (low, high, zero) = (x(bar.low.at), x(bar.high.at), x(0.0));
+    let class = if bar.low.at > 0.0 { "interval clear" } else { "interval" };
+    html! {
+        svg.gain viewBox="0 0 350 78" role="img" aria-label=(bar.description) {
+            line.baseline x1=(zero) x2=(zero) y1="22" y2="74" {}
+            text x=(zero) dx="-6" y="72" text-anchor="end" { "← " (bar.sides[0]) }
+            text x=(zero) dx="6" y="72" { (bar.sides[1]) " →" }
+            line class=(class) x1=(low) x2=(high) y1="32" y2="32" {}
+            circle.best cx=(x(bar.value.at)) cy="32" r="6" {}
+            text.strong x=(x(bar.value.at)) y="16" text-anchor="middle" { (bar.value.label) }
+            text x=(low) dx="-2" y="52" text-anchor="end" { (bar.low.label) }
+            text x=(high) dx="2" y="52" { (bar.high.label) }
         }
     }
 }

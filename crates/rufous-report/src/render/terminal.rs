@@ -29,6 +29,11 @@ fn block(block: &Block) -> String {
         Block::Figures(figures) => Vec::from_iter(figures.iter().map(figure)).join("\n"),
         Block::Plot(plot) => lines(plot.dots.iter().map(|dot| &dot.label)),
         Block::HeatMap(map) => table(&DataTable::of_heat_map(map)),
+        Block::GainBar(_) => String::new(),
+        Block::Cards(lists) => {
+            self::block(&Block::Figures(lists.iter().map(Figure::of_cards).collect()))
+        }
+        Block::Folded { figure: folded, .. } => figure(folded),
     }
 }
 

@@ -1,7 +1,8 @@
 //! A view, and the blocks that it is made of.
 
-use super::charts::{HeatMap, Plot};
-use super::text::Text;
+use super::cards::CardList;
+use super::charts::{GainBar, HeatMap, Plot};
+use super::text::{Inline, Text, quoted, text};
 use crate::words::escape_controls_except;
 
 /// What is shown of a result, from top to bottom.
@@ -30,6 +31,14 @@ pub enum Block {
     Figures(Vec<Figure>),
     Plot(Plot),
     HeatMap(HeatMap),
+    GainBar(GainBar),
+    /// Lists of documents, which stand side by side where there is room.
+    Cards(Vec<CardList>),
+    /// A block that a page shows only when its caption is clicked, unless it begins open.
+    Folded {
+        figure: Box<Figure>,
+        is_open: bool,
+    },
 }
 
 /// Blocks under a heading.
@@ -56,6 +65,19 @@ pub struct DataTable {
 }
 
 impl View {
+    /// Gives each query's name the address of its page.
+    pub fn link_queries(mut self, address_of: &dyn Fn(&str) -> String) -> Self {
+        let mut link = |text: &mut Text| {
+            for inline in &mut text.0 {
+                if let Inline::Query { key, address, .. } = inline {
+                    *address = Some(address_of(key));
+                }
+            }
+        };
+        self.blocks.iter_mut().for_each(|block| block.each_text(&mut link));
+        self
+    }
+
     pub(crate) fn push(&mut self, block: impl Into<Block>) {
         self.blocks.push(block.into());
     }
@@ -72,6 +94,29 @@ impl<B: Into<Block>> From<B> for View {
 }
 
 impl Block {
+    /// Visits the texts in which a query may be named.
+    fn each_text(&mut self, visit: &mut dyn FnMut(&mut Text)) {
+        match self {
+            Self::Summary { facts: texts, .. } | Self::Lines(texts) => {
+                texts.iter_mut().for_each(visit)
+            }
+            Self::Table(table) => table.rows.iter_mut().flatten().for_each(visit),
+            Self::Section(section) => {
+                section.blocks.iter_mut().for_each(|block| block.each_text(visit))
+            }
+            Self::Figures(figures) => {
+                figures.iter_mut().for_each(|figure| figure.content.each_text(visit))
+            }
+            Self::Folded { figure, .. } => figure.content.each_text(visit),
+            Self::Note(note) => visit(note),
+            Self::Code(_)
+            | Self::Plot(_)
+            | Self::HeatMap(_)
+            | Self::GainBar(_)
+            | Self::Cards(_) => {}
+        }
+    }
+
     /// Keeps the text's line breaks and tabs, and escapes its other control characters.
     pub(crate) fn code(text: &str) -> Self {
         Self::Code(escape_controls_except(text, &['\n', '\t']))
@@ -95,6 +140,17 @@ impl From<Section> for Block {
 }
 
 impl Figure {
+    /// Lays cards out as a table, for a medium of plain text.
+    pub(crate) fn of_cards(list: &CardList) -> Self {
+        let mut table = DataTable::new(["rank", "grade", "document"]);
+        for card in &list.cards {
+            let rank = card.rank.map(|rank| rank.to_string()).unwrap_or_default();
+            let name = quoted(card.document.title.as_ref().unwrap_or(&card.id));
+            table.add_row([rank.into(), card.grade.clone(), name]);
+        }
+        Self::new(text![list.caption.clone(), ": ", Text::join(list.remarks.clone(), "; ")], table)
+    }
+
     pub(crate) fn new(caption: impl Into<Text>, content: impl Into<Block>) -> Self {
         Self { caption: caption.into(), content: content.into() }
     }

@@ -42,6 +42,19 @@ pub(crate) struct Dot {
     pub label: Text,
 }
 
+/// A gain with its interval, on a line that has 0 on it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct GainBar {
+    /// Says what is drawn, for a reader who cannot see it.
+    pub(crate) description: String,
+    pub(crate) range: ValueRange,
+    pub(crate) low: Tick,
+    pub(crate) value: Tick,
+    pub(crate) high: Tick,
+    /// What the left and the right of 0 stand for.
+    pub(crate) sides: [&'static str; 2],
+}
+
 /// Scores over two axes, shaded by how good they are.
 #[derive(Debug, Clone, PartialEq)]
 pub struct HeatMap {

@@ -18,8 +18,12 @@ pub(crate) enum Inline {
     Strong(String),
     /// A user's text, in which no markup may take effect.
     Quoted(String),
-    /// A user's text that leads to another page, where the medium has pages.
-    Link { label: String, address: String },
+    /// A message with a user's text in it, whose backticks mark names.
+    Message(String),
+    /// A query's text, with the id or text by which it is found. It has an address where it has a page.
+    Query { label: String, key: String, address: Option<String> },
+    /// Advice that names a command, and what a page says in its place.
+    Advice { command: String, page: &'static str },
     /// A hit's grade, with a `shade` from 0 for the lowest to 1 for the highest.
     Grade { label: String, shade: f64 },
     /// Marks the line as a detail of the line above.
@@ -40,8 +44,17 @@ pub fn quoted(text: &str) -> Text {
 }
 
 impl Text {
-    pub(crate) fn link(label: &str, address: String) -> Self {
-        Inline::Link { label: printable(label), address }.into()
+    /// Names a query by its text. `key` is its id, or its text again.
+    pub(crate) fn query(label: &str, key: &str) -> Self {
+        Inline::Query { label: printable(label), key: key.to_owned(), address: None }.into()
+    }
+
+    pub(crate) fn message(message: &str) -> Self {
+        Inline::Message(printable(message)).into()
+    }
+
+    pub(crate) fn advice(command: impl Into<String>, page: &'static str) -> Self {
+        Inline::Advice { command: command.into(), page }.into()
     }
 
     pub(crate) fn warning(what: impl Into<Self>) -> Self {
@@ -92,10 +105,14 @@ impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for inline in &self.0 {
             match inline {
-                Inline::Words(text) | Inline::Strong(text) | Inline::Quoted(text) => {
+                Inline::Words(text)
+                | Inline::Strong(text)
+                | Inline::Quoted(text)
+                | Inline::Message(text)
+                | Inline::Advice { command: text, .. } => {
                     f.write_str(text)?;
                 }
-                Inline::Link { label, .. } => f.write_str(label)?,
+                Inline::Query { label, .. } => f.write_str(label)?,
                 Inline::Grade { label, .. } => write!(f, "[{label}]")?,
                 Inline::Indent => f.write_str("  ")?,
             }

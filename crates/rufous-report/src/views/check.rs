@@ -9,12 +9,9 @@ use crate::words::{NO_VALUE, count, percentage, queries, score};
 const HITS_SHOWN: usize = 20;
 
 pub fn check(checked: &Checked) -> View {
-    let mut view = View::from(Block::Lines(size(checked)));
+    let mut view = scope(checked);
     view.extend(checked.first_requests.iter().map(|request| Block::code(request)));
-    if let Some(Probe { outcome: Outcome::Answered(answer), .. }) = &checked.probe {
-        view.extend(probe(answer));
-    }
-    view.extend(checked.judge.iter().flat_map(|judge| &judge.probe).flat_map(judges::probe));
+    view.extend(probe_answers(checked).blocks);
     view
 }
 
@@ -70,6 +67,21 @@ fn requests(checked: &Checked) -> String {
     }
 }
 
+/// Says how large a job is.
+pub fn scope(checked: &Checked) -> View {
+    Block::Lines(size(checked)).into()
+}
+
+/// Shows what the service and the judge have answered to a probe.
+pub fn probe_answers(checked: &Checked) -> View {
+    let mut view = View::default();
+    if let Some(Probe { outcome: Outcome::Answered(answer), .. }) = &checked.probe {
+        view.extend(probe(answer));
+    }
+    view.extend(checked.judge.iter().flat_map(|judge| &judge.probe).flat_map(judges::probe));
+    view
+}
+
 fn probe(answer: &ProbeAnswer) -> [Block; 3] {
     let hits = count(answer.hits.len() as u64, "hit", "hits");
     let judged = answer.hits.iter().filter(|hit| hit.grade.is_some()).count();
@@ -100,8 +112,12 @@ fn probe(answer: &ProbeAnswer) -> [Block; 3] {
     }
     if judged == 0 && !answer.judged_ids.is_empty() {
         let ids = quoted(&format!("{:?}", answer.judged_ids));
-        remarks
-            .push(text!["No hit is judged. The judgements of this query have ids such as ", ids]);
+        let mut remark =
+            text!["No hit is judged. The judgements of this query have ids such as ", ids];
+        if let Some(first) = answer.hits.first() {
+            remark.push(text![", and the hits such as ", quoted(&format!("{:?}", first.id))]);
+        }
+        remarks.push(remark);
     }
     [Block::Lines(vec![found]), table.into(), Block::Lines(remarks)]
 }

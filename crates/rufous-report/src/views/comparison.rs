@@ -13,20 +13,20 @@ use crate::words::{NO_VALUE, interval, score, signed};
 
 /// What depends on where a comparison is shown.
 #[derive(Clone, Copy)]
-pub struct ComparisonLayout<'a> {
+pub struct ComparisonLayout {
     pub side_names: SideNames,
-    pub rankings: RankingsShown<'a>,
+    pub rankings: RankingsShown,
     /// Is off where the reader gets the warnings another way, as a terminal does on stderr.
     pub with_warnings: bool,
 }
 
 /// Where the rankings of the queries that gain and lose most are shown.
 #[derive(Clone, Copy)]
-pub enum RankingsShown<'a> {
+pub enum RankingsShown {
     /// Below each query.
     Inline,
-    /// On a page of their own, whose address this gives for a query's id.
-    Linked(&'a dyn Fn(&str) -> String),
+    /// On a page of their own, to which [`View::link_queries`] leads.
+    Linked,
 }
 
 pub fn comparison(comparison: &Comparison, layout: ComparisonLayout) -> View {
@@ -60,9 +60,7 @@ pub fn comparison(comparison: &Comparison, layout: ComparisonLayout) -> View {
     }
     match layout.rankings {
         RankingsShown::Inline => view.extend(queries_with_rankings(comparison, names)),
-        RankingsShown::Linked(address_of) => {
-            view.push(queries_with_links(comparison, names, address_of));
-        }
+        RankingsShown::Linked => view.push(queries_with_links(comparison, names)),
     }
     view
 }
@@ -97,7 +95,8 @@ pub(crate) fn gate_name(gate: &GateOutcome) -> String {
     }
 }
 
-fn gate_with_reason(gate: &GateOutcome) -> Text {
+/// Names a gate, with the figures that decided it.
+pub fn gate_with_reason(gate: &GateOutcome) -> Text {
     text![quoted(&gate_name(gate)), format!(" ({})", gate.reason)]
 }
 
@@ -181,28 +180,20 @@ fn query_figure(change: &QueryComparison, names: SideNames) -> Figure {
     Figure::new(caption, rankings::table([Some(before), Some(after)], top_grade, names))
 }
 
-fn queries_with_links(
-    comparison: &Comparison,
-    names: SideNames,
-    address_of: &dyn Fn(&str) -> String,
-) -> Section {
+fn queries_with_links(comparison: &Comparison, names: SideNames) -> Section {
     let mut figures = Vec::new();
     for (title, changes) in largest_changes(comparison) {
         if changes.is_empty() {
             figures.push(Figure::new(title, Block::Note("None.".into())));
         } else {
-            figures.push(Figure::new(title, links_table(changes, names, address_of)));
+            figures.push(Figure::new(title, links_table(changes, names)));
         }
     }
     Section::new("Queries", Block::Figures(figures))
         .with_note("Open a query to see its two rankings.")
 }
 
-fn links_table(
-    changes: &[QueryComparison],
-    names: SideNames,
-    address_of: &dyn Fn(&str) -> String,
-) -> DataTable {
+fn links_table(changes: &[QueryComparison], names: SideNames) -> DataTable {
     let [first, second] = names.headings();
     let is_weighted = changes.iter().any(|change| change.weight != 1.0);
     let mut header = vec!["query", first, second, "gain"];
@@ -210,7 +201,7 @@ fn links_table(
     let mut table = DataTable::new(header);
     for change in changes {
         let mut row = vec![
-            Text::link(&change.query, address_of(&change.query_id)),
+            Text::query(&change.query, &change.query_id),
             served_score(&change.before).into(),
             served_score(&change.after).into(),
             signed(change.gain).into(),

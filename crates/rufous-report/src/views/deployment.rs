@@ -2,7 +2,7 @@
 
 use rufous_analysis::{Leaderboard, RequestChange};
 
-use crate::view::{Block, Section};
+use crate::view::{Block, Figure, Section};
 
 const CHANGES_LISTED: usize = 20;
 /// A longer value is cut, since the whole request has it.
@@ -34,8 +34,11 @@ fn lines(change: &RequestChange) -> impl Iterator<Item = String> {
 
 pub(super) fn request(board: &Leaderboard) -> Option<Section> {
     let request = Block::code(&format!("{:#}", board.deployment.as_ref()?.request));
-    Some(
-        Section::new("The best setting's request", request)
-            .with_note("The query's placeholders stay as the job has them."),
-    )
+    let mut section = Section::new("The best setting's request", request)
+        .with_note("The query's placeholders stay as the job has them.");
+    if let Some(command) = &board.request {
+        let figure = Box::new(Figure::new("As a command, for one query", Block::code(command)));
+        section.blocks.push(Block::Folded { figure, is_open: false });
+    }
+    Some(section)
 }

@@ -121,7 +121,8 @@ pub(super) fn first_facts(found: &WithoutJudgements) -> Vec<Text> {
         queries(found.queries)
     ))];
     if found.empty_queries > 0 {
-        let examples = found.empty_examples.iter().map(|query| quoted(&format!("{query:?}")));
+        let examples =
+            found.empty_examples.iter().map(|query| Text::query(&format!("{query:?}"), query));
         let verb = if found.empty_queries == 1 { "finds" } else { "find" };
         let start = format!("{} {verb} nothing under any setting: ", queries(found.empty_queries));
         let more =
@@ -132,18 +133,23 @@ pub(super) fn first_facts(found: &WithoutJudgements) -> Vec<Text> {
         facts
             .push(Text::warning("no setting changes any ranking, so no label can tell them apart"));
     }
-    facts.push("Next, label the hits on which the settings differ: on the console's Judge page (`rufous serve`), or in the sheet that `rufous unjudged` writes".into());
+    let place =
+        Text::advice(" (`rufous serve`), or in the sheet that `rufous unjudged` writes", "");
+    facts.push(text![
+        "Next, label the hits on which the settings differ: on the console's Judge page",
+        place
+    ]);
     facts
 }
 
 /// Shows how much the settings differ, and on which queries.
-pub(super) fn differences(found: &WithoutJudgements) -> Vec<Section> {
+pub(super) fn differences(found: &WithoutJudgements, most: usize) -> Vec<Section> {
     let Some(reference) = &found.reference else { return Vec::new() };
     let names = reference.params.keys().map(|name| quoted(name));
     let headings = ["empty", "overlap", "changed queries", ""].map(Text::from);
     let mut settings = DataTable::new(names.chain(headings));
     settings.add_row(setting_cells(reference, "reference"));
-    for change in &found.most_different {
+    for change in found.most_different.iter().take(most) {
         settings.add_row(setting_cells(change, ""));
     }
     let note = format!(
@@ -154,7 +160,7 @@ pub(super) fn differences(found: &WithoutJudgements) -> Vec<Section> {
         vec![Section::new("The settings that differ most", settings).with_note(note)];
     let mut changed = DataTable::new(["overlap", "query"]);
     for query in &found.most_changed {
-        changed.add_row([percent(query.overlap).into(), quoted(&query.query)]);
+        changed.add_row([percent(query.overlap).into(), Text::query(&query.query, &query.query)]);
     }
     sections.extend(
         (!changed.rows.is_empty()).then(|| Section::new("The queries that change most", changed)),

@@ -4,7 +4,7 @@ use rufous_analysis::{Leaderboard, SourceStanding, Standing};
 use serde_json::Value;
 
 use super::answer::{Advice, is_estimated};
-use super::phrases::{failed_as_worst, setting};
+use super::phrases::{LOWER_IS_BETTER, failed_as_worst, gain, setting};
 use super::{deployment, guardrails, labelling, latency, segments, verdict};
 use crate::view::{Block, DataTable, Section, Text, View, quoted, text};
 use crate::words::{NO_VALUE, count, queries, score, signed};
@@ -18,7 +18,9 @@ pub fn leaderboard(board: &Leaderboard) -> View {
     if let Some(table) = standings(board, usize::MAX) {
         view.push(Section::new(scope(board), table));
     }
-    view.extend(board.without_judgements.iter().flat_map(labelling::differences));
+    view.extend(
+        board.without_judgements.iter().flat_map(|it| labelling::differences(it, usize::MAX)),
+    );
     view.extend(sources(board));
     view.extend(segments::tables(board));
     view.extend(latency::table(board));
@@ -36,7 +38,7 @@ pub fn leaderboard(board: &Leaderboard) -> View {
 }
 
 /// Says what was ranked, as in `27 settings by mean nDCG@10 over 120 queries`.
-pub(super) fn scope(board: &Leaderboard) -> Text {
+pub fn scope(board: &Leaderboard) -> Text {
     let settings = count(board.settings, "setting", "settings");
     let queries = if board.search.is_some() {
         count(board.queries, "training query", "training queries")
@@ -52,7 +54,8 @@ pub(super) fn scope(board: &Leaderboard) -> Text {
         if is_estimated { "estimated " } else { "" },
         quoted(&board.metric),
         " over ",
-        queries
+        queries,
+        if board.lower_is_better { LOWER_IS_BETTER } else { "" }
     ]
 }
 
@@ -78,7 +81,7 @@ pub fn standing_header(board: &Leaderboard, any: &Standing) -> Vec<Text> {
     let mut header = vec![Text::from("rank")];
     header.extend(any.params.keys().chain(any.metrics.keys()).map(|name| quoted(name)));
     if board.baseline.is_some() {
-        header.push("vs baseline".into());
+        header.push(if board.lower_is_better { "gain" } else { "vs baseline" }.into());
     }
     header.push(Text::default());
     header
@@ -93,7 +96,9 @@ pub fn standing_cells(board: &Leaderboard, standing: &Standing) -> Vec<Text> {
     row.extend(standing.metrics.values().map(mean));
     match &board.baseline {
         Some(baseline) if baseline == standing => row.push("baseline".into()),
-        Some(baseline) => row.push(signed(standing.value - baseline.value).into()),
+        Some(baseline) => {
+            row.push(signed(gain(baseline.value, standing.value, board.lower_is_better)).into())
+        }
         None => {}
     }
     let mut notes = Vec::new();

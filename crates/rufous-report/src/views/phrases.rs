@@ -9,12 +9,20 @@ pub(super) const UNJUDGED: &str = "without judgements";
 pub(super) const WEIGHTLESS: &str = "with a weight of 0";
 pub(super) const FAILED_THROUGHOUT: &str = "that failed under every setting";
 
+/// Follows the name of such a metric, wherever its gains are listed.
+pub const LOWER_IS_BETTER: &str = " (lower is better, so a gain is a fall)";
+
+/// Returns a difference of scores that is positive where `after` is the better one.
+pub(super) fn gain(before: f64, after: f64, lower_is_better: bool) -> f64 {
+    if lower_is_better { before - after } else { after - before }
+}
+
 pub(super) fn setting(values: &Map<String, Value>) -> Text {
     quoted(&params(values))
 }
 
 /// Writes one query's score, and marks it if it only stands for a failed request.
-pub(super) fn query_score(value: f64, has_failed: bool) -> String {
+pub fn query_score(value: f64, has_failed: bool) -> String {
     if has_failed { format!("{} (failed)", score(value)) } else { score(value) }
 }
 

@@ -2,8 +2,8 @@
 
 use rufous_analysis::compare::{GradedHit, ServedRanking};
 
-use crate::view::{Block, DataTable, Inline, Section, Text, View, quoted, text};
-use crate::words::{NO_VALUE, count, score};
+use crate::view::{DataTable, Inline, Text, quoted, text};
+use crate::words::NO_VALUE;
 
 const TITLE_CHARACTERS: usize = 60;
 pub(super) const GRADES_NOTE: &str =
@@ -30,44 +30,6 @@ impl SideNames {
         match self {
             Self::BeforeAndAfter => ["before", "after"],
             Self::AAndB => ["A", "B"],
-        }
-    }
-}
-
-/// What one query got under two settings.
-pub struct QueryRankings<'a> {
-    pub query: &'a str,
-    pub metric: &'a str,
-    /// Each side's setting, as in `title=2 body=1`.
-    pub settings: [String; 2],
-    /// `None` where the query was not tried under the setting.
-    pub rankings: [Option<&'a ServedRanking>; 2],
-    /// The top of the grading scale.
-    pub top_grade: f64,
-}
-
-/// Shows each side's setting and score, and the two rankings.
-pub fn query(found: &QueryRankings, names: SideNames) -> View {
-    let mut sides = Vec::new();
-    for (side, name) in names.capitalised().into_iter().enumerate() {
-        let outcome = outcome(found.rankings[side], found.metric);
-        sides.push(text![name, ": ", quoted(&found.settings[side]), "; ", outcome]);
-    }
-    let blocks = vec![
-        Block::Lines(sides),
-        Block::Note(GRADES_NOTE.into()),
-        table(found.rankings, found.top_grade, names).into(),
-    ];
-    Section { title: quoted(found.query), note: None, blocks }.into()
-}
-
-fn outcome(ranking: Option<&ServedRanking>, metric: &str) -> Text {
-    match ranking {
-        None => "the query was not tried under this setting".into(),
-        Some(ServedRanking { failure: Some(reason), .. }) => text!["it failed: ", quoted(reason)],
-        Some(ServedRanking { value, hits, .. }) => {
-            let hits = count(hits.len() as u64, "hit", "hits");
-            text![quoted(metric), " ", score(*value), ", ", hits]
         }
     }
 }

@@ -1,57 +1,61 @@
 //! A run's report: the verdict, and all that bears it out.
 
+use rufous_analysis::explanation::Explanation;
 use rufous_analysis::{Leaderboard, Overview, QueryChange};
 use rufous_model::Plan;
 use rufous_store::Tally;
 
+use super::explanation::{self, ExplanationLayout};
 use super::grid_slices::GridSlices;
-use super::phrases::query_score;
-use super::rankings::{GRADES_NOTE, SideNames};
+use super::phrases::{gain, query_score};
 use super::timings::NOT_COMPARABLE;
-use super::{
-    deployment, grid_charts, job, labelling, latency, leaderboard, rankings, segments, verdict,
-};
-use crate::view::{Block, DataTable, Figure, Section, View, quoted, text};
-use crate::words::{count, signed};
+use super::{deployment, grid_charts, job, labelling, latency, leaderboard, segments, verdict};
+use crate::view::{Block, DataTable, Figure, Section, Text, View, quoted, text};
+use crate::words::{count, score, signed};
 
 /// A report lists this many of the best settings.
 pub const SETTINGS_LISTED: usize = 10;
 const QUERIES_LISTED: usize = 15;
 
 /// Shows a run by the metric with the index `metric`. For a search, this fits its model.
-pub fn findings(plan: &Plan, metric: usize, overview: &Overview) -> View {
+pub fn findings(plan: &Plan, metric: usize, overview: &Overview, has_pictures: bool) -> View {
     let board = &overview.board;
     let lower_is_better = plan.metrics[metric].formula.lower_is_better();
     let slices = GridSlices::new(&plan.grid, overview, lower_is_better);
+    let (recommendation, details) = verdict::recommendation(board);
 
     let mut view = View::default();
-    if board.settings > 0 {
-        view.push(Block::Note(leaderboard::scope(board)));
-    }
-    view.push(verdict::summary(board));
-    view.extend(board.without_judgements.iter().flat_map(labelling::differences));
-    view.extend(best_settings(board));
-    view.extend(leaderboard::sources(board));
+    view.extend(recommendation);
     view.extend(segments::tables(board));
-    view.extend(latency::table_and_plot(board));
     view.extend(deployment::changes(board));
+    view.extend(
+        board.without_judgements.iter().flat_map(|it| labelling::differences(it, SETTINGS_LISTED)),
+    );
+    view.extend(changed_queries(plan, &overview.changes, lower_is_better));
+    let layout = ExplanationLayout {
+        names: ["Baseline", "Best"],
+        metric: Some(&board.metric),
+        has_pictures,
+        has_requests: false,
+    };
+    view.extend(examples("What gets better", &overview.gains, layout));
+    view.extend(examples("What gets worse", &overview.losses, layout));
+    view.extend(best_settings(board, details));
+    view.extend(leaderboard::sources(board));
+    view.extend(latency::table_and_plot(board));
     if let Some(slices) = &slices {
         view.extend(axes(slices, board));
     }
-    view.extend(changed_queries(plan, &overview.changes, lower_is_better));
-    view.extend(largest_losses(plan, overview));
     view.push(failures(&overview.tally));
     view.extend(slices.as_ref().filter(|_| board.latency.is_none()).map(latency_under_load));
     view.extend(deployment::request(board));
     view
 }
 
-fn best_settings(board: &Leaderboard) -> Option<Section> {
+fn best_settings(board: &Leaderboard, details: Vec<Text>) -> Option<Section> {
     let table = leaderboard::standings(board, SETTINGS_LISTED)?;
-    let section = Section::new("The best settings", table);
-    let Some(request) = &board.request else { return Some(section) };
-    let mut section = section.with_note("Below them stands the best one's request for one query.");
-    section.blocks.push(Block::code(request));
+    let mut section = Section::new("The best settings", table).with_note(leaderboard::scope(board));
+    section.blocks.push(Block::Lines(details));
     Some(section)
 }
 
@@ -81,15 +85,15 @@ fn axes(slices: &GridSlices, board: &Leaderboard) -> Vec<Section> {
 
 /// Lists the queries that the best setting changes most. `changes` is in the order of weighted gain.
 fn changed_queries(plan: &Plan, changes: &[QueryChange], lower_is_better: bool) -> Option<Section> {
-    let sign = if lower_is_better { -1.0 } else { 1.0 };
-    let gain = |change: &QueryChange| sign * (change.best.value - change.baseline.value);
+    let gain =
+        |change: &QueryChange| gain(change.baseline.value, change.best.value, lower_is_better);
     let wins = Vec::from_iter(changes.iter().filter(|change| gain(change) > 0.0));
     let losses = Vec::from_iter(changes.iter().rev().filter(|change| gain(change) < 0.0));
 
     let mut figures = Vec::new();
     for (caption, listed) in [("Gain most", &wins), ("Lose most", &losses)] {
         if !listed.is_empty() {
-            figures.push(Figure::new(caption, changes_table(plan, listed)));
+            figures.push(Figure::new(caption, changes_table(plan, listed, lower_is_better)));
         }
     }
     if figures.is_empty() {
@@ -104,33 +108,33 @@ fn changed_queries(plan: &Plan, changes: &[QueryChange], lower_is_better: bool) 
     Some(Section::new("Queries", Block::Figures(figures)).with_note(note))
 }
 
-/// Shows the documents behind the queries that lose most.
-fn largest_losses(plan: &Plan, overview: &Overview) -> Option<Section> {
-    let mut figures = Vec::new();
-    for (query, sides) in &overview.losses {
-        let grades = sides.iter().flatten().flat_map(|side| &side.hits).filter_map(|hit| hit.grade);
-        let rankings = sides.each_ref().map(Option::as_ref);
-        let table =
-            rankings::table(rankings, grades.fold(0.0, f64::max), SideNames::BeforeAndAfter);
-        figures.push(Figure::new(quoted(&plan.queries[*query].text), table));
+/// Shows the documents behind some queries. The first query's are in sight.
+fn examples(title: &str, examples: &[Explanation], layout: ExplanationLayout) -> Option<Section> {
+    let mut blocks = Vec::new();
+    for example in examples {
+        let scores = example.sides.iter().filter_map(|side| side.value).map(score);
+        let caption = text![quoted(&example.query), ": from ", Vec::from_iter(scores).join(" to ")];
+        let content = explanation::sides(example, layout);
+        blocks.push(Block::Folded {
+            figure: Box::new(Figure::new(caption, content)),
+            is_open: blocks.is_empty(),
+        });
     }
-    let note = text!["Before is the baseline, and after the best setting. ", GRADES_NOTE];
-    (!figures.is_empty())
-        .then(|| Section::new("What gets worse", Block::Figures(figures)).with_note(note))
+    (!blocks.is_empty()).then(|| Section { title: title.into(), note: None, blocks })
 }
 
-fn changes_table(plan: &Plan, changes: &[&QueryChange]) -> DataTable {
+fn changes_table(plan: &Plan, changes: &[&QueryChange], lower_is_better: bool) -> DataTable {
     let is_weighted = changes.iter().any(|change| plan.queries[change.query].weight != 1.0);
-    let mut header = vec!["query", "baseline", "best", "change"];
+    let mut header = vec!["query", "baseline", "best", "gain"];
     header.extend(is_weighted.then_some("weight"));
     let mut table = DataTable::new(header);
     for QueryChange { query, baseline, best } in changes.iter().take(QUERIES_LISTED) {
         let query = &plan.queries[*query];
         let mut row = vec![
-            quoted(&query.text),
+            Text::query(&query.text, &query.id),
             query_score(baseline.value, baseline.has_failed).into(),
             query_score(best.value, best.has_failed).into(),
-            signed(best.value - baseline.value).into(),
+            signed(gain(baseline.value, best.value, lower_is_better)).into(),
         ];
         row.extend(is_weighted.then(|| query.weight.to_string().into()));
         table.add_row(row);

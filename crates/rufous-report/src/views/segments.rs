@@ -51,7 +51,10 @@ fn segments(board: &Leaderboard, by_segment: &BySegment) -> Option<Section> {
 }
 
 fn only_largest(all: String) -> Text {
-    format!("These are the {GROUPS_LISTED} largest of {all}; `rufous best --json` has all.").into()
+    text![
+        format!("These are the {GROUPS_LISTED} largest of {all}"),
+        Text::advice("; `rufous best --json` has all.", ".")
+    ]
 }
 
 fn title(board: &Leaderboard, grouping: Text, params: &Map<String, Value>) -> Text {

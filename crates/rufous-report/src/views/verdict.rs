@@ -8,31 +8,100 @@ use super::answer::{
 };
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
 use super::{guardrails, judges, labelling, latency};
-use crate::view::{Block, Text, quoted, text};
-use crate::words::{count, grouped, queries, score};
+use crate::view::{Block, GainBar, Section, Text, Tick, ValueRange, quoted, text};
+use crate::words::{count, grouped, queries, score, signed};
 
 /// A score below this is shown as 0, and a percentage of it would say nothing.
 const LEAST_SHOWN_SCORE: f64 = 0.00005;
+const SEE_JUDGE_PAGE: &str = ": see the console's Judge page";
+
+/// What a headline rests on, in the order in which a terminal lists it.
+#[derive(Default)]
+struct Evidence {
+    scope: Vec<Text>,
+    gain: Option<Text>,
+    guardrails: Vec<Text>,
+    /// The state of the labelling, and what to do next.
+    labels: Vec<Text>,
+    details: Vec<Text>,
+}
+
+impl Evidence {
+    fn of(board: &Leaderboard, advice: Advice) -> Self {
+        let scope = match &board.best {
+            Some(best) => return evidence(best, board, advice),
+            None if !board.top.is_empty() => guardrails::none_meets(board),
+            None => board.without_judgements.iter().flat_map(labelling::first_facts).collect(),
+        };
+        Self { scope, ..Self::default() }
+    }
+}
 
 /// Gives the answer in a few lines.
 pub fn summary(board: &Leaderboard) -> Block {
     let advice = Advice::of_leaderboard(board);
-    let mut facts = match &board.best {
-        Some(best) => evidence(best, board, advice),
-        None if !board.top.is_empty() => guardrails::none_meets(board),
-        None => board.without_judgements.iter().flat_map(labelling::first_facts).collect(),
-    };
+    let Evidence { scope, gain, guardrails, labels, details } = Evidence::of(board, advice);
+    let facts =
+        [scope, Vec::from_iter(gain), guardrails, labels, details, warnings(board)].concat();
+    Block::Summary { headline: judged_headline(board, advice), facts }
+}
+
+/// Gives the answer for people who decide: the recommendation, the gain and the guardrails. The
+/// details are returned apart, to stand further down.
+pub(super) fn recommendation(board: &Leaderboard) -> (Vec<Block>, Vec<Text>) {
+    let advice = Advice::of_leaderboard(board);
+    let Evidence { scope, gain, guardrails, labels, details } = Evidence::of(board, advice);
+    let facts = [scope, labels, warnings(board)].concat();
+    let mut blocks = vec![Block::Summary { headline: judged_headline(board, advice), facts }];
+    if let Some(sentence) = gain {
+        let mut section =
+            Section::new("The gain over the baseline", Block::Lines(vec![text![sentence, "."]]));
+        section.blocks.extend(board.verdict.as_ref().and_then(gain_bar));
+        blocks.push(section.into());
+    }
+    if !guardrails.is_empty() {
+        let has_any = board.verdict.as_ref().is_some_and(|verdict| !verdict.guardrails.is_empty());
+        blocks.push(
+            Section::new(if has_any { "Guardrails" } else { "Speed" }, Block::Lines(guardrails))
+                .into(),
+        );
+    }
+    (blocks, details)
+}
+
+/// Draws a gain that was measured. An optimistic one would look as sure as any other.
+fn gain_bar(verdict: &Verdict) -> Option<Block> {
+    let gain = verdict.gain.as_ref().filter(|it| !it.optimistic && it.method != "unconfirmed")?;
+    let tick = |at: f64| Tick { at, label: signed(at) };
+    Some(Block::GainBar(GainBar {
+        description: format!(
+            "A gain of {}",
+            labelling::with_interval(gain.value, (gain.low, gain.high), gain.confidence)
+        ),
+        range: ValueRange::of([0.0, gain.low, gain.high]),
+        low: tick(gain.low),
+        value: tick(gain.value),
+        high: tick(gain.high),
+        sides: ["worse", "better"],
+    }))
+}
+
+fn warnings(board: &Leaderboard) -> Vec<Text> {
     // These warnings name axes, their values and sources.
     let warnings = board.verdict.iter().flat_map(|verdict| &verdict.warnings);
-    facts.extend(warnings.map(|warning| Text::warning(quoted(warning))));
-    facts.extend(latency::cache_warning(board));
-    let headline = match board.verdict.as_ref().and_then(machine_judges) {
+    warnings
+        .map(|warning| Text::warning(Text::message(warning)))
+        .chain(latency::cache_warning(board))
+        .collect()
+}
+
+fn judged_headline(board: &Leaderboard, advice: Advice) -> Text {
+    match board.verdict.as_ref().and_then(machine_judges) {
         Some(judges) if advice != Advice::AwaitEnd => {
             text![format!("By {judges}: "), headline(board, advice)]
         }
         _ => headline(board, advice),
-    };
-    Block::Summary { headline, facts }
+    }
 }
 
 /// Says why a leaderboard has no best setting.
@@ -106,14 +175,15 @@ fn with_result(best: &Standing, board: &Leaderboard) -> Text {
         line.push(format!(" against the baseline's {}", score(baseline.value)));
         if baseline.value.abs() >= LEAST_SHOWN_SCORE {
             let percent = 100.0 * (best.value - baseline.value) / baseline.value.abs();
-            line.push(format!(" ({percent:+.1}%)"));
+            let lower = if board.lower_is_better { "; lower is better" } else { "" };
+            line.push(format!(" ({percent:+.1}%{lower})"));
         }
     }
     line
 }
 
 /// Lists what the headline rests on.
-fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Vec<Text> {
+fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Evidence {
     let mut facts = Vec::new();
     match advice {
         Advice::AwaitEnd => facts.push(text!["Best mean so far: ", with_result(best, board)]),
@@ -134,9 +204,10 @@ fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Vec<Text> {
         facts.push(search_coverage(search, board).into());
         facts.push(hold_out(search, board).into());
     }
-    if let Some(verdict) = board.verdict.as_ref().filter(|verdict| !verdict.cut_short) {
-        facts.extend(certainty(verdict, board));
-    }
+    let verdict = board.verdict.as_ref().filter(|verdict| !verdict.cut_short);
+    let mut evidence =
+        Evidence { scope: facts, ..verdict.map(|it| certainty(it, board)).unwrap_or_default() };
+    let facts = &mut evidence.details;
     if board.weighted {
         facts.push(format!("Each score is a weighted mean over {}", queries(board.queries)).into());
     }
@@ -147,7 +218,7 @@ fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Vec<Text> {
         let why = "that had no weight or no judgements when the search ran";
         facts.extend(left_out(search.unsent_queries, why));
     }
-    facts
+    evidence
 }
 
 fn search_coverage(search: &SearchSummary, board: &Leaderboard) -> String {
@@ -177,34 +248,52 @@ fn hold_out(search: &SearchSummary, board: &Leaderboard) -> String {
     }
 }
 
-fn certainty(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
-    let mut facts: Vec<Text> = Vec::new();
-    if board.baseline.is_some() && board.baseline != board.best {
-        facts.push(gain_over_baseline(verdict).into());
+fn certainty(verdict: &Verdict, board: &Leaderboard) -> Evidence {
+    let has_rival = board.baseline.is_some() && board.baseline != board.best;
+    Evidence {
+        scope: Vec::new(),
+        gain: has_rival.then(|| gain_over_baseline(verdict).into()),
+        guardrails: guardrails::facts(board).into_iter().chain(latency::of_best(board)).collect(),
+        labels: label_facts(verdict, board),
+        details: ties_and_axes(verdict, board),
     }
-    facts.extend(guardrails::facts(board));
-    facts.extend(latency::of_best(board));
+}
+
+fn label_facts(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
     let is_gain = verdict.gain.as_ref().is_some_and(|gain| gain.method == CONFIRMED);
-    facts.extend(verdict.confirmation.as_ref().filter(|_| !is_gain).map(labelling::confirmation));
+    let mut facts = Vec::from_iter(
+        verdict.confirmation.as_ref().filter(|_| !is_gain).map(labelling::confirmation),
+    );
     let is_by_machine = machine_judges(verdict).is_some();
     if let Some(state) = &verdict.labelling {
-        let command = labelling::next_command(state)
-            .map(|it| format!(": see {it}, or the console's Judge page"));
         let is_models_turn = state.status == LabellingStatus::MoreLabels
             && verdict.judged_by.as_deref() == Some("model");
-        let command = if is_models_turn {
-            Some(": raise the judge's `budget`, or see `rufous judge`".to_owned())
-        } else {
-            command
+        let next = match labelling::next_command(state) {
+            _ if is_models_turn => Text::advice(
+                ": raise the judge's `budget`, or see `rufous judge`",
+                ": raise the judge's `budget`",
+            ),
+            Some(command) => Text::advice(
+                format!(": see {command}, or the console's Judge page"),
+                SEE_JUDGE_PAGE,
+            ),
+            None => Text::default(),
         };
         facts.extend((state.unjudged > 0).then(|| labelling::progress(state).into()));
-        facts.push(
-            (labelling::advice_on(state, is_by_machine) + &command.unwrap_or_default()).into(),
-        );
+        facts.push(text![labelling::advice_on(state, is_by_machine), next]);
     } else if is_by_machine && board.baseline.is_some() {
-        facts.push("People can check it with a random draw: see `rufous unjudged --confirm`, or the console's Judge page".into());
+        let next = Text::advice(
+            ": see `rufous unjudged --confirm`, or the console's Judge page",
+            SEE_JUDGE_PAGE,
+        );
+        facts.push(text!["People can check it with a random draw", next]);
     }
     facts.extend(verdict.agreement.as_ref().map(|it| judges::agreement(it).into()));
+    facts
+}
+
+fn ties_and_axes(verdict: &Verdict, board: &Leaderboard) -> Vec<Text> {
+    let mut facts: Vec<Text> = Vec::new();
     if verdict.ties > 0 {
         let others = count(verdict.ties, "other setting", "other settings");
         facts.push(format!("{others} cannot be told apart from it, query by query").into());

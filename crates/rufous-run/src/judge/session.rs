@@ -41,7 +41,7 @@ pub enum JudgeError {
 impl JudgeError {
     pub(super) fn halted(what: &str, last: &NoGrade) -> Self {
         let problem = format!("{what}: {}, {}", last.reason, last.detail);
-        let usual = "see what it gets and says with `rufous check --probe`, and mend that";
+        let usual = "probe the job to see what the judge gets and says, and mend that";
         Self::Halted { problem, remedy: last.remedy.unwrap_or(usual) }
     }
 }

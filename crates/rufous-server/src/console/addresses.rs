@@ -10,8 +10,22 @@ pub(super) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, &ESCAPED).to_string()
 }
 
+pub(super) fn job(name: &str) -> String {
+    format!("/jobs/{}", encoded(name))
+}
+
+/// Addresses the editor, with a job's file in it.
+pub(super) fn editor(job_name: &str) -> String {
+    format!("/new?job={}", encoded(job_name))
+}
+
 pub(super) fn run(id: &JobId) -> String {
     format!("/runs/{}", encoded(&id.to_string()))
+}
+
+/// Addresses the comparison of a run with an earlier one.
+pub(super) fn comparison(before: &JobId, after: &JobId) -> String {
+    format!("{}/compare?against={}", run(after), encoded(&before.to_string()))
 }
 
 pub(super) fn export(id: &JobId, format: &str) -> String {

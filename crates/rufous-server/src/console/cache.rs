@@ -1,21 +1,25 @@
 //! Keeps what pages have worked out from stored runs, since a large run takes seconds to read.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use rufous_analysis::compare::Comparison;
 use rufous_analysis::{Overview, interim_leader};
 use rufous_report::{Text, views};
-use rufous_results::{Best, Results};
+use rufous_results::{Compare, JobHistory, Results};
 use rufous_run::{JobId, JobReport};
-use rufous_store::ResultsError;
-use tokio::sync::{OnceCell, Semaphore};
+use rufous_store::Run;
+use tokio::sync::Semaphore;
 
+use super::recent::Recent;
+use super::sides::Sides;
+use crate::error::ApiError;
 use crate::server::Server;
 
-/// The console lists this many of a run's best settings.
-const MOST_SETTINGS: usize = 20_000;
-const OVERVIEWS_KEPT: usize = 8;
+const KEPT_OF_A_KIND: usize = 8;
+/// A comparison has this many of the queries that gain, and as many that lose.
+const QUERIES_LISTED: usize = 15;
 const READS_AT_ONCE: usize = 2;
 /// A running job's leader is kept for this many times as long as it took to find.
 const LEADER_LIFE_FACTOR: u32 = 10;
@@ -23,27 +27,18 @@ const LEADER_LIFE_FACTOR: u32 = 10;
 const STALE_LEADER_KEPT: Duration = Duration::from_secs(600);
 
 pub(super) struct ResultCache {
-    /// The one that was used last comes first.
-    overviews: Mutex<VecDeque<(OverviewKey, OverviewCell)>>,
+    overviews: Recent<Overview>,
+    comparisons: Recent<Comparison>,
+    pub histories: Recent<JobHistory>,
     leaders: Mutex<HashMap<LeaderKey, CachedLeader>>,
     /// Bounds the memory that reading whole runs takes.
     pub read_permits: Semaphore,
 }
 
-#[derive(PartialEq)]
-struct OverviewKey {
-    location: String,
-    /// Tells a run from a deleted one that had the same folder.
-    started_at: String,
-    /// Rises each time that the run is resumed, which may replace a damaged part.
-    epoch: u32,
-    /// A run that is going on has more and more of them.
-    commits: usize,
-    metric: String,
+/// Returns a key that changes with a run's rows.
+pub(super) fn run_key(run: &Run) -> String {
+    format!("{} {}", run.location(), run.state())
 }
-
-/// Lets all readers of one overview wait for a single read.
-type OverviewCell = Arc<OnceCell<Arc<Overview>>>;
 
 /// A run's id, and when it started.
 type LeaderKey = (JobId, String);
@@ -57,7 +52,9 @@ struct CachedLeader {
 impl Default for ResultCache {
     fn default() -> Self {
         Self {
-            overviews: Mutex::default(),
+            overviews: Recent::new(KEPT_OF_A_KIND),
+            comparisons: Recent::new(KEPT_OF_A_KIND),
+            histories: Recent::new(KEPT_OF_A_KIND),
             leaders: Mutex::default(),
             read_permits: Semaphore::new(READS_AT_ONCE),
         }
@@ -68,32 +65,40 @@ impl ResultCache {
     pub async fn overview(
         &self,
         results: &Results,
-        metric: &str,
-    ) -> Result<Arc<Overview>, ResultsError> {
-        let cell = self.overview_cell(OverviewKey {
-            location: results.location(),
-            started_at: results.run().started_at.clone(),
-            epoch: results.run().history.epoch,
-            commits: results.run().history.commits.len(),
-            metric: metric.to_owned(),
-        });
-        let read = async || {
+        metric: usize,
+    ) -> Result<Arc<Overview>, ApiError> {
+        let read = async {
             let _permit = self.read_permits.acquire().await;
-            results.overview(Best::new().metric(metric).top(MOST_SETTINGS)).await.map(Arc::new)
+            Ok(results.whole_overview(metric).await?)
         };
-        cell.get_or_try_init(read).await.cloned()
+        self.overviews.get(format!("{} {metric}", run_key(results.run())), read).await
     }
 
-    fn overview_cell(&self, key: OverviewKey) -> OverviewCell {
-        let mut kept = self.overviews.lock().unwrap();
-        let index = kept.iter().position(|(other, _)| *other == key);
-        let cell = match index.and_then(|index| kept.remove(index)) {
-            Some((_, cell)) => cell,
-            None => OverviewCell::default(),
+    /// Compares two sides. A side that stands alone is compared with itself.
+    pub async fn comparison(
+        &self,
+        results: &Results,
+        metric: usize,
+        sides: &Sides,
+    ) -> Result<Arc<Comparison>, ApiError> {
+        let (run, settings) = (results.run(), [sides.a.unwrap_or(sides.b), sides.b]);
+        let earlier = sides.earlier.as_ref().map(|it| run_key(it.run()));
+        let read = async {
+            let overview = self.overview(results, metric).await?;
+            // Reading no ranking is far quicker, and each query's page reads its own.
+            let options =
+                Compare::new().metric(&run.plan.metrics[metric].name).top(QUERIES_LISTED).depth(0);
+            let columns =
+                run.plan.segments.iter().flatten().map(|column| &run.plan.columns[*column]);
+            let options = columns.fold(options.same_judgements(), |options, name| options.by(name));
+            let _permit = self.read_permits.acquire().await;
+            Ok(results
+                .compare_settings(sides.earlier.as_ref(), settings, &overview, options)
+                .await?)
         };
-        kept.push_front((key, cell.clone()));
-        kept.truncate(OVERVIEWS_KEPT);
-        cell
+        self.comparisons
+            .get(format!("{} {metric} {settings:?} {earlier:?}", run_key(run)), read)
+            .await
     }
 
     /// Describes a running job's leader as it was last found. If that is stale, a newer one is

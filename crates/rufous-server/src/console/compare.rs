@@ -1,135 +1,90 @@
-//! Two of a run's settings compared, down to one query's two rankings.
+//! Two settings compared, of one run or of two.
 
 use axum::extract::Query;
-use maud::html;
-use rufous_analysis::compare::served;
-use rufous_analysis::{Overview, stored_judgements};
-use rufous_model::{Grid, Plan};
+use axum::response::Redirect;
+use maud::{Markup, html};
+use rufous_report::views;
 use rufous_report::views::comparison::{ComparisonLayout, RankingsShown};
-use rufous_report::views::rankings::{QueryRankings, SideNames};
-use rufous_report::{render, views};
-use rufous_results::Compare;
+use rufous_report::views::rankings::SideNames;
+use rufous_run::{JobId, JobReport};
 use serde::Deserialize;
 
-use super::addresses::encoded;
+use super::addresses;
 use super::frame::{ConsolePage, PageResult};
-use super::shown_run::{COMPARE, SETTINGS, ShownRun};
+use super::shown_run::{COMPARE, QUERIES, SETTINGS, ShownRun};
+use super::sides::Sides;
 
-const QUERIES_LISTED: usize = 25;
-const HITS_SHOWN: usize = 100;
+const RUNS_OFFERED: usize = 200;
 
-/// What the reader chose: two settings by their indexes, and a query by its id or text.
-#[derive(Deserialize)]
-pub(super) struct CompareParams {
-    a: Option<u64>,
-    b: Option<u64>,
-    query: Option<String>,
-}
-
-pub(super) async fn settings(run: ShownRun, Query(params): Query<CompareParams>) -> PageResult {
-    let overview = run.overview().await?;
-    let grid = &run.plan().grid;
-    let Some([a, b]) = sides(grid, &overview, &params)? else {
-        let content = html! {
-            p.empty {
-                "It takes two settings to compare. Give the job a " code { "grid" }
-                ", and let it run to its end."
-            }
+pub(super) async fn page(run: ShownRun) -> PageResult {
+    let sides = Sides::of(&run).await?;
+    let findings = if sides.a.is_some() {
+        let layout = ComparisonLayout {
+            side_names: SideNames::AAndB,
+            rankings: RankingsShown::Linked,
+            with_warnings: true,
         };
-        return Ok(run.page(COMPARE, "", content));
-    };
-    // Reading no ranking is far quicker, and each query's page reads its own.
-    let options = Compare::new()
-        .before(&setting_name(grid, &overview, a))
-        .after(&setting_name(grid, &overview, b))
-        .metric(run.metric_name())
-        .top(QUERIES_LISTED)
-        .depth(0);
-    let comparison = {
-        let _permit = run.cache.read_permits.acquire().await;
-        run.results.compare(options).await?
-    };
-
-    let chosen = format!("&a={a}&b={b}");
-    let address_of = |id: &str| format!("{}{chosen}&query={}", run.address("/query"), encoded(id));
-    let layout = ComparisonLayout {
-        side_names: SideNames::AAndB,
-        rankings: RankingsShown::Linked(&address_of),
-        with_warnings: true,
-    };
-    let content = html! {
-        p { a href=(run.address(SETTINGS)) { "Choose other settings" } }
-        (render::html(&views::comparison::comparison(&comparison, layout)))
-        form.row action="query" {
-            input type="hidden" name="metric" value=(run.metric_name());
-            input type="hidden" name="a" value=(a);
-            input type="hidden" name="b" value=(b);
-            label { "Any other query, by its text or id " input name="query" required; }
-            button { "Show its rankings" }
+        html! {
+            (run.render(views::comparison::comparison(&*run.comparison(&sides).await?, layout)))
+            p { a href=(run.address(QUERIES)) { "All queries" } }
+        }
+    } else {
+        html! {
+            p.empty {
+                "There is nothing to compare this with yet. "
+                a href=(addresses::job(&run.plan().name)) { "Run the job again" } ", or "
+                a href=(addresses::editor(&run.plan().name)) { "pick numbers to tune" } "."
+            }
         }
     };
-    Ok(run.page(COMPARE, &chosen, content))
+    Ok(run.page(COMPARE, "", html! { (chooser(&run, &sides).await?) (findings) }))
 }
 
-pub(super) async fn query(run: ShownRun, Query(params): Query<CompareParams>) -> PageResult {
-    let overview = run.overview().await?;
-    let plan = run.plan();
-    let Some([a, b]) = sides(&plan.grid, &overview, &params)? else {
-        return Err(ConsolePage::not_found("it takes two settings to compare"));
-    };
-    let wanted = params.query.as_deref().unwrap_or_default();
-    let Some(query) = find_query(plan, wanted) else {
-        return Err(ConsolePage::not_found(&format!("the run has no query {wanted:?}")));
-    };
-
-    let stored = run.results.run();
-    let judgements = stored_judgements(stored).await?;
-    let rankings =
-        served(stored, &judgements, query as u32, [a, b], run.metric, HITS_SHOWN).await?;
-    let found = QueryRankings {
-        query: &plan.queries[query].text,
-        metric: run.metric_name(),
-        settings: [a, b].map(|setting| plan.grid.describe(setting)),
-        rankings: rankings.each_ref().map(Option::as_ref),
-        top_grade: judgements.top_grade(),
-    };
-    let chosen = format!("&a={a}&b={b}");
-    let content = html! {
-        p { a href={ (run.address(COMPARE)) (chosen) } { "← All queries" } }
-        div.rankings { (render::html(&views::rankings::query(&found, SideNames::AAndB))) }
-    };
-    Ok(run.page(COMPARE, &format!("{chosen}&query={}", encoded(wanted)), content))
-}
-
-/// Returns the chosen settings. B is the best unless chosen, and A the baseline or the runner-up.
-fn sides(
-    grid: &Grid,
-    overview: &Overview,
-    params: &CompareParams,
-) -> Result<Option<[u64; 2]>, ConsolePage> {
-    let b = params.b.or(overview.board.top.first().map(|standing| standing.setting));
-    let ranked = overview.board.top.iter().map(|standing| standing.setting);
-    let mut others = grid.baseline().into_iter().chain(ranked);
-    let a = params.a.or_else(|| others.find(|other| Some(*other) != b));
-    if a.max(b).is_some_and(|setting| setting >= grid.index_bound()) {
-        return Err(ConsolePage::not_found("the run has no such setting"));
+/// Offers the job's other runs, and then those of other jobs.
+async fn chooser(run: &ShownRun, sides: &Sides) -> Result<Markup, ConsolePage> {
+    let mut others = Vec::new();
+    for is_own in [true, false] {
+        let is_wanted = |it: &JobReport| {
+            (it.job_name == run.plan().name) == is_own && it.id != run.id && it.has_ended()
+        };
+        others.extend(
+            run.server
+                .runs
+                .page(0, RUNS_OFFERED, is_wanted)
+                .await?
+                .runs
+                .into_iter()
+                .map(|it| it.id),
+        );
     }
-    Ok(a.zip(b).map(<[u64; 2]>::from))
-}
-
-/// Names a setting as [`Compare`] takes it. The best goes by that name, which brings its warning.
-fn setting_name(grid: &Grid, overview: &Overview, setting: u64) -> String {
-    if overview.best == Some(setting) || grid.setting_count() == 1 {
-        return "best".to_owned();
-    }
-    let values = grid.params(setting).map(|(name, value)| format!("{name}={value}"));
-    Vec::from_iter(values).join(",")
-}
-
-/// Finds a query by its id, or else by its text as someone would type it.
-fn find_query(plan: &Plan, wanted: &str) -> Option<usize> {
-    let by_id = plan.queries.iter().position(|query| query.id == wanted);
-    by_id.or_else(|| {
-        plan.queries.iter().position(|query| query.text.eq_ignore_ascii_case(wanted.trim()))
+    let chosen = sides.earlier.as_ref().map(|earlier| earlier.id());
+    others.extend(chosen.clone().filter(|id| !others.contains(id)));
+    let has_grid = run.plan().grid.setting_count() > 1;
+    Ok(html! {
+        form.row action="compare" {
+            input type="hidden" name="metric" value=(run.metric_name());
+            @if !others.is_empty() {
+                label {
+                    "Compare with "
+                    select name="against" {
+                        @if has_grid { option value="" { "a setting of this run" } }
+                        @for id in &others { option value=(id) selected[chosen.as_ref() == Some(id)] { (id) } }
+                    }
+                }
+                button { "Compare" }
+            }
+            @if has_grid { a href=(run.address(SETTINGS)) { "Choose other settings" } }
+        }
     })
+}
+
+#[derive(Deserialize)]
+pub(super) struct TwoRuns {
+    before: JobId,
+    after: JobId,
+}
+
+/// Leads from a job's list of runs to their comparison.
+pub(super) async fn of_runs(Query(TwoRuns { before, after }): Query<TwoRuns>) -> Redirect {
+    Redirect::to(&addresses::comparison(&before, &after))
 }

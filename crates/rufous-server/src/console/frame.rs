@@ -7,8 +7,9 @@ use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
+use super::widgets::refusal;
 use crate::access::Access;
-use crate::error::ApiError;
+use crate::error::{ApiError, no_such_route};
 
 /// Inline styles carry the heat maps' colours.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
@@ -46,26 +47,30 @@ impl ConsolePage {
         Self { has_pictures: true, ..self }
     }
 
-    pub fn not_found(problem: &str) -> Self {
-        Self::problem(StatusCode::NOT_FOUND, problem, None)
+    /// Ends the page with a link.
+    pub fn with_link(self, address: &str, label: &str) -> Self {
+        Self { content: html! { (self.content) p { a href=(address) { (label) } } }, ..self }
     }
 
-    fn problem(status: StatusCode, problem: &str, fix: Option<&str>) -> Self {
-        let title = status.canonical_reason().unwrap_or("Error");
-        let content = html! {
-            h1 { (title) }
-            p.problem { (problem) @if let Some(fix) = fix { "\nFix: " (fix) } }
-            p { a href="/" { "Back to the jobs" } }
-        };
-        Self::new(title, content).with_status(status)
+    pub fn not_found(problem: &str) -> Self {
+        ApiError::new(StatusCode::NOT_FOUND, problem).into()
     }
 }
 
 impl<E: Into<ApiError>> From<E> for ConsolePage {
     fn from(error: E) -> Self {
-        let ApiError { status, body } = error.into();
-        let fix = body.console_fix.as_deref().or(body.fix.as_deref());
-        Self::problem(status, &body.error, fix)
+        let error = error.into();
+        let title = match error.status {
+            StatusCode::NOT_FOUND => "Not found",
+            status if status.is_client_error() => "That did not work",
+            _ => "The server has a problem",
+        };
+        let content = html! {
+            h1 { (title) }
+            (refusal(&error))
+            p.row { button data-back { "Go back" } a href="/" { "All jobs" } }
+        };
+        Self::new(title, content).with_status(error.status)
     }
 }
 
@@ -75,24 +80,55 @@ impl IntoResponse for ConsolePage {
     }
 }
 
-/// Makes a whole document of a handler's [`ConsolePage`], and lets any other response pass.
+/// Makes a whole document of a handler's [`ConsolePage`], and of axum's own refusal of an address
+/// or a form. Any other response passes.
 pub(super) async fn surround(
     Extension(access): Extension<Access>,
     request: Request,
     next: Next,
 ) -> Response {
     let navigation = navigation(&access, &request);
+    let is_scripts =
+        request.headers().get(header::CONTENT_TYPE).is_some_and(|it| it == "application/json");
     let mut response = next.run(request).await;
-    let Some(page) = response.extensions_mut().remove::<ConsolePage>() else {
-        return response;
-    };
+    let is_json =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|it| it == "application/json");
+    match response.extensions_mut().remove::<ConsolePage>() {
+        Some(page) => whole(&page, navigation),
+        None if response.status().is_client_error() && !is_scripts && !is_json => {
+            whole(&unreadable(response.status()), navigation)
+        }
+        None => response,
+    }
+}
+
+pub(super) fn unreadable(status: StatusCode) -> ConsolePage {
+    let error = ApiError::new(status, "this address or form cannot be read");
+    error.fix("go back, and use the page's own links and buttons").into()
+}
+
+/// Answers an address that no route has: with a page for a browser, and with JSON for a program.
+pub(crate) async fn no_such_address(access: Access, request: Request) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    if accepted.is_some_and(|kinds| kinds.starts_with("text/html"))
+        && !request.uri().path().starts_with("/api/")
+    {
+        return whole(
+            &ConsolePage::not_found("there is no such page"),
+            navigation(&access, &request),
+        );
+    }
+    no_such_route().into_response()
+}
+
+fn whole(page: &ConsolePage, navigation: Markup) -> Response {
     let policy = [POLICY, if page.has_pictures { PICTURES } else { "" }].concat();
     let headers = [
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ];
-    (page.status, headers, Html(document(&page, navigation).into_string())).into_response()
+    (page.status, headers, Html(document(page, navigation).into_string())).into_response()
 }
 
 fn document(page: &ConsolePage, navigation: Markup) -> Markup {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::extract::{Path, State};
 use maud::{Markup, html};
 use rufous_pipeline::{PipelineReport, StepReport};
+use rufous_report::render::message;
 use rufous_report::words::{duration, grouped};
 
 use super::addresses;
@@ -20,8 +21,8 @@ pub(super) async fn list(State(server): State<Arc<Server>>) -> PageResult {
             @for report in &reports { (card(report)) }
             @if reports.is_empty() {
                 p.empty {
-                    "No pipeline has run here yet. Send one with "
-                    code { "rufous pipeline FILE --server URL" } "."
+                    "No pipeline has run here yet. A pipeline is a file of jobs and the steps between them. "
+                    "It is sent here from a terminal or through the API, and this page then follows it."
                 }
             }
         }
@@ -90,6 +91,6 @@ fn result(pipeline: &str, index: usize, node: &StepReport) -> Markup {
         @if let Some(file) = &node.file {
             div { a href=(addresses::pipeline_file(pipeline, index)) { (file) } }
         }
-        @for line in node.message.iter().chain(&node.warnings) { div { (line) } }
+        @for line in node.message.iter().chain(&node.warnings) { div { (message(line)) } }
     }
 }

@@ -5,38 +5,43 @@ use std::cmp::Ordering;
 use axum::extract::Query;
 use maud::{Markup, Render, html};
 use rufous_analysis::{Leaderboard, Standing};
-use rufous_report::render::markup_table;
-use rufous_report::views::leaderboard::{standing_cells, standing_header};
+use rufous_report::Text;
+use rufous_report::render::sortable_table;
+use rufous_report::views::leaderboard::{scope, standing_cells, standing_header};
 use rufous_report::words::{grouped, params};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::frame::PageResult;
 use super::shown_run::{SETTINGS, ShownRun};
-
-const ROWS_ON_A_PAGE: usize = 100;
+use super::sides::{Choice, Sides};
+use super::widgets::{Paging, page_links};
 
 /// How the table is sorted, and which page of it is shown.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Paging {
+pub(super) struct Sorting {
     /// Counts the rank, then each axis, then each metric.
     column: usize,
     descending: bool,
     page: usize,
 }
 
-impl Paging {
+impl Sorting {
     fn address(self, run: &ShownRun) -> String {
         let Self { column, descending, page } = self;
         format!("{}&column={column}&descending={descending}&page={page}", run.address(SETTINGS))
     }
 }
 
-pub(super) async fn page(run: ShownRun, Query(paging): Query<Paging>) -> PageResult {
+pub(super) async fn page(mut run: ShownRun, Query(sorting): Query<Sorting>) -> PageResult {
+    if !run.choice.against.is_empty() {
+        run.choice = Choice::default();
+    }
     let overview = run.overview().await?;
+    let sides = Sides::of_one_run(&run.plan().grid, &overview, &run.choice)?;
     let content = match overview.board.top.first() {
-        Some(best) => form(&run, &overview.board, best, paging),
+        Some(best) => form(&run, &overview.board, best, &sides, sorting),
         None => html! {
             p.empty { "No setting has been tried on every query. Resume the job to complete it." }
         },
@@ -44,56 +49,59 @@ pub(super) async fn page(run: ShownRun, Query(paging): Query<Paging>) -> PageRes
     Ok(run.page(SETTINGS, "", content))
 }
 
-fn form(run: &ShownRun, board: &Leaderboard, best: &Standing, paging: Paging) -> Markup {
-    let all = sorted(&board.top, paging);
-    let last_page = (all.len() - 1) / ROWS_ON_A_PAGE;
-    let page = paging.page.min(last_page);
-    let start = page * ROWS_ON_A_PAGE;
-    let end = all.len().min(start + ROWS_ON_A_PAGE);
-
-    let mut shown = all[start..end].to_vec();
-    // The two that one most often compares with are on every page.
-    for always in [best].into_iter().chain(&board.baseline) {
+fn form(
+    run: &ShownRun,
+    board: &Leaderboard,
+    best: &Standing,
+    sides: &Sides,
+    sorting: Sorting,
+) -> Markup {
+    let all = sorted(&board.top, sorting);
+    let paging = Paging::new(all.len(), sorting.page);
+    let mut shown = all[paging.rows.clone()].to_vec();
+    // The chosen ones, and the two that one most often compares with, are on every page.
+    let chosen = board.top.iter().filter(|it| Some(it.setting) == sides.a || it.setting == sides.b);
+    for always in chosen.chain([best]).chain(&board.baseline) {
         if shown.iter().all(|standing| standing.setting != always.setting) {
             shown.push(always);
         }
     }
-    let page_address = |page: usize| Paging { page, ..paging }.address(run);
+    let names = ["A", "B"].map(Text::from).into_iter().chain(standing_header(board, best));
+    let rows = shown.iter().map(|standing| row(board, sides, standing));
     html! {
-        form action="compare" {
+        p.note { (scope(board)) }
+        form #settings action="compare" {
             input type="hidden" name="metric" value=(run.metric_name());
-            div.row.sticky {
+            p.row {
                 button.primary { "Compare A with B" }
                 span.note {
-                    (start + 1) " to " (end) " of "
-                    @if (all.len() as u64) < board.settings {
-                        "the best " (grouped(all.len() as u64)) " of "
-                    }
+                    (paging.rows.start + 1) " to " (paging.rows.end) " of "
+                    @if (all.len() as u64) < board.settings { "the best " (grouped(all.len() as u64)) " of " }
                     (grouped(board.settings)) " settings"
-                    @if shown.len() > end - start { ", and then the best or the baseline" }
+                    @if shown.len() > paging.rows.len() { ", and then A, B, the best or the baseline" }
                 }
-                @if page > 0 { a href=(page_address(page - 1)) { "← Previous" } }
-                @if page < last_page { a href=(page_address(page + 1)) { "Next →" } }
+                (page_links(&paging, |page| Sorting { page, ..sorting }.address(run)))
             }
-            (markup_table(&header(run, board, best, paging), &rows(board, best, &shown)))
+            (sortable_table(&Vec::from_iter(names), &header(run, board, best, sorting), &Vec::from_iter(rows)))
         }
+        script type="module" src="/settings.js" {}
     }
 }
 
 /// Makes a link of each heading that the table can be sorted by.
-fn header(run: &ShownRun, board: &Leaderboard, best: &Standing, paging: Paging) -> Vec<Markup> {
+fn header(run: &ShownRun, board: &Leaderboard, best: &Standing, sorting: Sorting) -> Vec<Markup> {
     let last_axis = best.params.len();
     let last_metric = last_axis + best.metrics.len();
     let mut header = vec![html! { "A" }, html! { "B" }];
     for (column, name) in standing_header(board, best).into_iter().enumerate() {
-        let address = |descending: bool| Paging { column, descending, page: 0 }.address(run);
+        let address = |descending: bool| Sorting { column, descending, page: 0 }.address(run);
         let is_metric = column > last_axis;
         header.push(html! {
             @if column > last_metric {
                 (name)
-            } @else if column == paging.column {
-                a href=(address(!paging.descending)) {
-                    (name) @if paging.descending { " ▼" } @else { " ▲" }
+            } @else if column == sorting.column {
+                a href=(address(!sorting.descending)) {
+                    (name) @if sorting.descending { " ▼" } @else { " ▲" }
                 }
             } @else {
                 a href=(address(is_metric)) { (name) }
@@ -103,20 +111,13 @@ fn header(run: &ShownRun, board: &Leaderboard, best: &Standing, paging: Paging) 
     header
 }
 
-/// Chooses the best as B, and the baseline or else the runner-up as A.
-fn rows(board: &Leaderboard, best: &Standing, shown: &[&Standing]) -> Vec<Vec<Markup>> {
-    let mut others = board.baseline.iter().chain(&board.top).map(|standing| standing.setting);
-    let chosen_as_a = others.find(|setting| *setting != best.setting);
-    let mut rows = Vec::new();
-    for standing in shown {
-        let mut row = vec![
-            radio_button("a", standing, chosen_as_a == Some(standing.setting)),
-            radio_button("b", standing, best.setting == standing.setting),
-        ];
-        row.extend(standing_cells(board, standing).iter().map(Render::render));
-        rows.push(row);
-    }
-    rows
+fn row(board: &Leaderboard, sides: &Sides, standing: &Standing) -> Vec<Markup> {
+    let mut row = vec![
+        radio_button("a", standing, sides.a == Some(standing.setting)),
+        radio_button("b", standing, sides.b == standing.setting),
+    ];
+    row.extend(standing_cells(board, standing).iter().map(Render::render));
+    row
 }
 
 fn radio_button(side: &str, standing: &Standing, is_chosen: bool) -> Markup {
@@ -126,14 +127,14 @@ fn radio_button(side: &str, standing: &Standing, is_chosen: bool) -> Markup {
     }
 }
 
-fn sorted(standings: &[Standing], paging: Paging) -> Vec<&Standing> {
+fn sorted(standings: &[Standing], sorting: Sorting) -> Vec<&Standing> {
     let mut sorted = Vec::from_iter(standings);
     sorted.sort_by(|a, b| {
-        let ordering = match (cell(a, paging.column), cell(b, paging.column)) {
+        let ordering = match (cell(a, sorting.column), cell(b, sorting.column)) {
             (Some(a), Some(b)) => by_value(a, b),
             _ => a.rank.cmp(&b.rank),
         };
-        if paging.descending { ordering.reverse() } else { ordering }
+        if sorting.descending { ordering.reverse() } else { ordering }
     });
     sorted
 }

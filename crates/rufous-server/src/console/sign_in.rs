@@ -1,5 +1,7 @@
 //! Trades the API token for a cookie.
 
+use std::sync::Arc;
+
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -11,6 +13,8 @@ use serde::Deserialize;
 use super::addresses::encoded;
 use super::frame::ConsolePage;
 use crate::access::{self, Access};
+use crate::server::Server;
+use crate::sessions::cleared_cookie;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -28,7 +32,12 @@ pub(super) async fn require(
     match access.admit(request.method(), request.headers()) {
         Ok(()) => next.run(request).await,
         Err(error) if error.status == StatusCode::UNAUTHORIZED => {
-            let wanted = request.uri().path_and_query().map_or("/", |path| path.as_str());
+            // What a form was sent to is no page.
+            let wanted = request
+                .uri()
+                .path_and_query()
+                .filter(|_| request.method() == Method::GET)
+                .map_or("/", |path| path.as_str());
             Redirect::to(&format!("/sign-in?next={}", encoded(wanted))).into_response()
         }
         Err(error) => ConsolePage::from(error).into_response(),
@@ -71,19 +80,27 @@ pub(super) async fn submit(
     Form(SignInFields { token, next }): Form<SignInFields>,
 ) -> Result<Response, ConsolePage> {
     access::refuse_other_sites(&Method::POST, &headers)?;
-    let Some(cookie) = access.session_cookie(&token, &headers) else {
+    let Some(sessions) = access.sessions().filter(|sessions| sessions.is_token(&token)) else {
         let refusal = page(&next, Some("That is not this server's token."));
         return Err(refusal.with_status(StatusCode::UNAUTHORIZED));
     };
     // Only to a page of ours: a link to this form must not lead on to another site.
-    let is_ours = (next == "/new" || next.starts_with("/runs/"))
-        && next.bytes().all(|byte| byte.is_ascii_graphic());
+    let is_ours = next.starts_with('/')
+        && !next.starts_with("//")
+        && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    let cookie = sessions.begin(&headers);
     Ok(([(header::SET_COOKIE, cookie)], Redirect::to(if is_ours { &next } else { "/" }))
         .into_response())
 }
 
-pub(super) async fn sign_out(headers: HeaderMap) -> Result<Response, ConsolePage> {
+pub(super) async fn sign_out(
+    State(server): State<Arc<Server>>,
+    Extension(access): Extension<Access>,
+    headers: HeaderMap,
+) -> Result<Response, ConsolePage> {
     access::refuse_other_sites(&Method::POST, &headers)?;
-    Ok(([(header::SET_COOKIE, access::ended_session_cookie())], Redirect::to("/sign-in"))
-        .into_response())
+    if let Some(sessions) = access.sessions() {
+        sessions.end(&headers, server.node.store()).await?;
+    }
+    Ok(([(header::SET_COOKIE, cleared_cookie())], Redirect::to("/sign-in")).into_response())
 }

@@ -1,5 +1,6 @@
-//! The first page: running jobs, nodes and history.
+//! The first page: what needs attention, the running jobs, all jobs, the latest runs and the workers.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Extension;
@@ -10,11 +11,13 @@ use rufous_actors::messages::{ListJobs, ListNodes};
 use rufous_report::views;
 use rufous_report::words::{duration, grouped};
 use rufous_run::JobReport;
+use rufous_store::{JobWatch, Status};
 use serde::Deserialize;
 
+use super::addresses;
 use super::cache::ResultCache;
 use super::frame::{ConsolePage, PageResult};
-use super::job_card;
+use super::job::{card, watch};
 use super::widgets::{badge, listing, run_link, time};
 use crate::server::Server;
 
@@ -32,50 +35,63 @@ pub(super) async fn page(
     Query(length): Query<HistoryLength>,
 ) -> PageResult {
     let most = length.history.unwrap_or(DEFAULT_HISTORY).min(LONGEST_HISTORY);
-    let jobs = server.node.ask(ListJobs).await?;
-    let running: Vec<_> = jobs.into_iter().rev().filter(|job| !job.has_ended()).collect();
+    let is_open =
+        |job: &JobReport| matches!(job.status, Status::Running | Status::WaitingForSecrets);
+    let running =
+        Vec::from_iter(server.node.ask(ListJobs).await?.into_iter().rev().filter(is_open));
     // One more than is listed tells whether there are older ones.
-    let mut ended = server.history(running.len() + most + 1).await?;
-    ended.retain(|job| running.iter().all(|other| other.id != job.id));
+    let ended = server
+        .runs
+        .page(0, most + 1, |job| running.iter().all(|other| other.id != job.id))
+        .await?
+        .runs;
+    let (latest, watches) = (server.runs.latest_of_each_job().await?, server.watches.all().await);
+    let names = server.runs.job_names().await?;
     let nodes = server.node.ask(ListNodes).await?;
-
     let content = html! {
         h1 { "Jobs" }
         div data-live {
-            section {
-                h2 { "Running" }
-                @for job in &running {
-                    (job_card::running(job, cache.interim_leader(&server, job)))
+            div { @for (name, own) in &watches { (watch::alerts(name, own, latest.get(name))) } }
+            div {
+                @if names.is_empty() {
+                    p.empty {
+                        "No job has run here yet. " a href="/new" { "Create your first job" }
+                        ": it needs one search request and some queries."
+                    }
+                } @else {
+                    (jobs(&names, &latest, &watches))
                 }
-                @if running.is_empty() { (invitation(&ended)) }
             }
-            section { h2 { "Nodes" } (workers(&nodes)) }
-            section { h2 { "History" } (history(&ended, most)) }
+            section hidden[running.is_empty()] {
+                h2 { "Running" }
+                @for job in &running { (card::running(job, cache.interim_leader(&server, job))) }
+            }
+            section hidden[ended.is_empty()] { h2 { "History" } (history(&ended, most)) }
+            section { h2 { "Workers" } (workers(&nodes)) }
         }
     };
     Ok(ConsolePage::new("Jobs", content))
 }
 
-fn invitation(ended: &[JobReport]) -> Markup {
-    html! {
-        p.empty {
-            @if ended.is_empty() {
-                "No job has run here yet. " a href="/new" { "Create your first job" }
-                ": it needs the address of a search service and a file of judgements."
-            } @else {
-                "Nothing is running. " a href="/new" { "Start a job" } "."
-            }
-        }
-    }
+fn jobs(
+    names: &[String],
+    latest: &BTreeMap<String, JobReport>,
+    watches: &BTreeMap<String, JobWatch>,
+) -> Markup {
+    let row = |name: &String| {
+        vec![
+            html! { a href=(addresses::job(name)) { (name) } },
+            html! { @if let Some(run) = latest.get(name) { (time(&run.started_at)) " " (badge(run.status)) } @else { "none" } },
+            watches.get(name).and_then(watch::next_run).unwrap_or_default(),
+        ]
+    };
+    listing(&["job", "latest run", "next run"], &Vec::from_iter(names.iter().map(row)))
 }
 
 fn workers(nodes: &[NodeReport]) -> Markup {
     if nodes.is_empty() {
         return html! {
-            p.empty {
-                "No worker has joined, so jobs wait. Start one with "
-                code { "rufous node --role worker --join HOST:PORT" } "."
-            }
+            p.empty { "No worker has joined, so jobs wait. Ask the server's operator to start one." }
         };
     }
     listing(&["worker", "state", "batches"], &Vec::from_iter(nodes.iter().map(worker_cells)))
@@ -97,11 +113,6 @@ fn worker_cells(node: &NodeReport) -> Vec<Markup> {
 }
 
 fn history(jobs: &[JobReport], most: usize) -> Markup {
-    if jobs.is_empty() {
-        return html! {
-            p.empty { "Jobs that have ended will be listed here, with their best settings." }
-        };
-    }
     let header = ["run", "status", "started", "took", "requests", "best setting", "its score"];
     let rows = Vec::from_iter(jobs.iter().take(most).map(history_cells));
     html! {

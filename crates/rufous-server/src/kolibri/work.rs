@@ -106,7 +106,7 @@ async fn start(server: Arc<Server>, request: Request, wrap_up: WrapUpChoice) -> 
     let mut submission = Submission { job: text.into(), ..Submission::default() };
     let policy = server.policy.clone();
     let (mut job, _admission) =
-        blocking(move || Ok((submission.load(&policy)?, admission))).await?;
+        blocking(move || Ok((submission.take_job()?.load(&policy)?, admission))).await?;
     if let WrapUpChoice::Skip = wrap_up {
         Arc::make_mut(&mut job.plan).wrap_up = None;
     }

@@ -66,6 +66,9 @@ pub(crate) struct LeaderboardSchema {
     /// Whether the queries' weights differ, so that every mean is a weighted one.
     #[schema(required = false)]
     weighted: bool,
+    /// Whether the metric's lower values are the better ones.
+    #[schema(required = false)]
+    lower_is_better: bool,
     /// Queries left out because their weight is 0.
     #[schema(required = false)]
     weightless_queries: usize,

@@ -1,5 +1,6 @@
 //! The body of a submitted pipeline.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use axum::http::StatusCode;
@@ -62,7 +63,7 @@ impl PipelineSubmission {
         let sent = Bundle { files: decode_files(self.files)?, variables: self.variables };
         let surroundings = Surroundings {
             types: &NodeTypes::default(),
-            files: &SubmittedFiles { sent, policy },
+            files: &SubmittedFiles { sent: Cow::Owned(sent), policy },
             options: &LoadOptions {
                 connections: self.connections,
                 kolibri_layout: policy.kolibri.judgements.clone(),

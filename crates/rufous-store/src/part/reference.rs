@@ -30,6 +30,12 @@ pub struct PartRef {
 }
 
 impl PartRef {
+    /// Returns false if the part is known to have no row of the setting.
+    pub fn may_hold(&self, setting: u64) -> bool {
+        let element = Element { query: self.first_query, setting };
+        self.first_query != self.last_query || self.overlaps(&(element..=element))
+    }
+
     pub fn overlaps(&self, elements: &RangeInclusive<Element>) -> bool {
         let (first, last) = self.settings.unwrap_or((0, u64::MAX));
         Element::from((self.first_query, first)) <= *elements.end()

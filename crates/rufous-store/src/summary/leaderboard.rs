@@ -28,6 +28,8 @@ pub struct StoredLeaderboard {
     #[serde(default)]
     pub weighted: bool,
     #[serde(default)]
+    pub lower_is_better: bool,
+    #[serde(default)]
     pub weightless_queries: u64,
     pub unjudged_queries: u64,
     pub failed_queries: u64,

@@ -9,7 +9,7 @@ use rufous_demo::{Collection, write_catalogue};
 use rufous_formats::plain_or_packed;
 use rufous_model::InputError;
 use rufous_server::Policy;
-use rufous_store::Templates;
+use rufous_store::{Definition, DefinitionPlace, FileContents};
 use serde_json::Value;
 
 use super::run_args::RunArgs;
@@ -131,7 +131,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     run::run(&RunArgs { job, out, json: args.json, ..RunArgs::default() }).await
 }
 
-/// The job is offered as a template too, without the comment on running it by hand.
+/// The jobs are kept for the console, and one as a template too, without the comment on running it by hand.
 async fn show_in_console(
     args: &Args,
     job: &JobFile,
@@ -143,7 +143,12 @@ async fn show_in_console(
     let node = Node::builder(out).start().await?;
     let template =
         text.lines().skip_while(|line| line.starts_with("//")).map(|line| format!("{line}\n"));
-    Templates(node.store()).put("demo", template.collect()).await?;
+    let (template, files) = (String::from_iter(template), FileContents::new());
+    let definition = Definition::new(template.clone(), &files);
+    DefinitionPlace::of_template(node.store(), "demo").put(&definition, &files).await?;
+    DefinitionPlace::of_job(node.store(), "demo").put(&definition, &files).await?;
+    let unjudged = Definition::new(without_judgements(&template), &files);
+    DefinitionPlace::of_job(node.store(), UNJUDGED_JOB).put(&unjudged, &files).await?;
     node.ask(Submit::new(job.load()?)).await?;
     let path = args.out.join(format!("{UNJUDGED_JOB}.hjson"));
     node.ask(Submit::new(JobFile { path, ..job.clone() }.load()?)).await?;

@@ -1,14 +1,12 @@
 //! `rufous queries`: a query file from query logs.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rufous_formats::export::write_records;
-use rufous_formats::readers::read_searches;
 use rufous_formats::{MAX_INPUT_BYTES, read_limited};
-use rufous_judging::{LoggedQuery, Traffic};
 use rufous_model::InputError;
-use rufous_report::words::{count, grouped};
+use rufous_report::views::query_log;
+use rufous_results::QueryLog;
 
 use crate::{Failure, output};
 
@@ -29,53 +27,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut traffic = Traffic::default();
+    let mut log = QueryLog::default();
     for path in &args.logs {
-        read_log(path, args.column.as_deref(), &mut traffic)?;
+        let file = path.display().to_string();
+        let bytes = read_limited(path, MAX_INPUT_BYTES).map_err(|error| {
+            InputError::new(&file, format!("cannot read it: {error}"))
+                .fix("name a log, or each part of a large one")
+        })?;
+        output::warn(&log.add(&file, &bytes, args.column.as_deref())?);
     }
-    if traffic.empty > 0.0 {
-        let searches = count(traffic.empty as u64, "search has", "searches have");
-        eprintln!("warning: {searches} no text, and so no place among the queries");
-    }
-    let mut queries = traffic.into_queries();
-    let searches: f64 = queries.iter().map(|query| query.weight).sum();
-    let distinct = queries.len() as u64;
-    if let Some(size) = args.sample {
-        queries = Traffic::sample(queries, size.get(), args.seed);
-    }
-    let header = ["query", "weight", "tier"].map(str::to_owned).to_vec();
-    let record = |query: &LoggedQuery| {
-        let weight = (query.weight * 1e4).round() / 1e4;
-        vec![query.text.clone(), weight.to_string(), query.tier.to_owned()]
-    };
-    write_records(
-        [header].into_iter().chain(queries.iter().map(record)),
-        &mut std::io::stdout().lock(),
-    )?;
-    eprintln!(
-        "Wrote {} of {}, which stand for {}.",
-        grouped(queries.len() as u64),
-        count(distinct, "distinct query", "distinct queries"),
-        count(searches.round() as u64, "search", "searches")
-    );
-    Ok(())
-}
-
-fn read_log(path: &Path, column: Option<&str>, traffic: &mut Traffic) -> Result<(), InputError> {
-    let file = path.display().to_string();
-    let bytes = read_limited(path, MAX_INPUT_BYTES).map_err(|error| {
-        InputError::new(&file, format!("cannot read it: {error}"))
-            .fix("name a log, or each part of a large one")
-    })?;
-    let mut has_search = false;
-    let warnings = read_searches(&file, &bytes, column, &mut |text, searches| {
-        has_search |= searches > 0.0 && !text.trim().is_empty();
-        traffic.add(text, searches);
-    })?;
-    output::warn(&warnings);
-    if !has_search {
-        let fix = "check the file, or say where its queries are with --column";
-        return Err(InputError::new(file, "it holds no search").fix(fix));
-    }
+    let written =
+        log.write(args.sample.map(NonZeroUsize::get), args.seed, &mut std::io::stdout().lock())?;
+    output::warn(&Vec::from_iter(query_log::warning(&written)));
+    eprintln!("{}", query_log::outcome(&written));
     Ok(())
 }

@@ -27,7 +27,7 @@ pub async fn run(args: &Args) -> Result<(), Failure> {
     let metric = results.metric_index(args.ranking.metric.as_deref())?;
     let options = args.ranking.options();
     let overview = results.overview(options.top(SETTINGS_LISTED)).await?;
-    let page = rufous_report::page(&results.run().plan, metric, &overview).into_string();
+    let page = rufous_report::page(&results, metric, &overview).into_string();
     if args.out.as_os_str() == "-" {
         return Ok(output::print_text(&page)?);
     }

@@ -72,6 +72,7 @@ pub fn read_searches(
 fn no_query_column(file: &str) -> InputError {
     InputError::new(file, "no column holds the queries' texts")
         .fix("head that column `query`, or give its name with --column")
+        .console_fix("head that column `query`")
 }
 
 /// Finds the header. A row of one cell is one only at the very top, since `text` is a query too.
@@ -177,7 +178,9 @@ fn read_records(
     })?;
     if found == 0 {
         let fix = "call that member `query`, or give its name with --column";
-        return Err(InputError::new(file, "no record holds a query's text").fix(fix));
+        return Err(InputError::new(file, "no record holds a query's text")
+            .fix(fix)
+            .console_fix("call that member `query`"));
     }
     Ok(without_query.warning(file, "skipped, having no query"))
 }

@@ -130,6 +130,15 @@ impl Desk {
         Card::new(pair, &text, &document, &self.study.plan().show)
     }
 
+    /// Makes cards of those of a query's documents that the set has no grade for.
+    pub async fn ungraded_cards(&self, query: usize, ids: &[&str]) -> Vec<Card> {
+        let (table, key) = (self.table.lock().await, self.study.key(query));
+        let ungraded = ids.iter().filter(|id| table.set.pair(key, id).is_none());
+        ungraded
+            .map(|id| self.card(PairName { query: key.clone(), id: (*id).to_owned() }))
+            .collect()
+    }
+
     pub fn title(&self, id: &str) -> Option<String> {
         self.documents.get(id)?.title(&self.study.plan().show)
     }

@@ -11,4 +11,5 @@ mod rater;
 
 pub(super) use self::desks::Desks;
 pub(super) use self::owner::routes as owner_routes;
+pub(super) use self::page::grades;
 pub(super) use self::rater::routes as rater_routes;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::response::Redirect;
 use axum::routing::{get, post};
@@ -22,7 +22,10 @@ use super::{links, page};
 use crate::access::Access;
 use crate::console::addresses;
 use crate::console::frame::{ConsolePage, PageResult};
+use crate::console::queries::{QueryName, explain, find_query};
 use crate::console::shown_run::{JUDGE, ShownRun};
+use crate::console::sides::Sides;
+use crate::console::widgets;
 use crate::error::JsonResult;
 use crate::server::{Server, blocking};
 
@@ -40,19 +43,27 @@ async fn judge(
     State(server): State<Arc<Server>>,
     Extension(desks): Extension<Arc<Desks>>,
     Extension(access): Extension<Access>,
+    Query(QueryName { query }): Query<QueryName>,
     run: ShownRun,
 ) -> PageResult {
-    let desk = desks.of_run(run.results.run().clone(), false).await?;
+    let stored = run.results.run().clone();
+    let desk = run.in_time(async move { Ok(desks.of_run(stored, false).await?) }).await?;
     desk.refresh().await?;
+    let mut first = Vec::new();
+    if let Some(query) = find_query(run.plan(), &query) {
+        first = desk
+            .ungraded_cards(query, &explain(&run, &Sides::of(&run).await?, query).await?.unjudged())
+            .await;
+    }
     let (choice, problem) = desk.choice();
     let links =
         links::section(server.node.store(), run.plan(), access.needs_token(), |it| run.address(it));
     let has_labels = choice.assessment.labelling.judged > 0;
     let content = html! {
         div.judging {
-            (page::cards(&desk, &run.address("/judge/turn"), None))
+            (page::cards(&desk, &run.address("/judge/turn"), None, &first))
             div data-live {
-                @if let Some(problem) = problem { p.problem { (problem) } }
+                @if let Some(problem) = problem { (widgets::problem(&problem)) }
                 (render::html(&views::labelling::standing(run.plan(), &choice.assessment)))
                 @if has_labels {
                     div.row.actions {
@@ -102,6 +113,8 @@ async fn rescore(run: ShownRun) -> Result<Redirect, ConsolePage> {
     let results = run.results.clone();
     let report =
         blocking(move || Ok(Handle::current().block_on(results.rescore(Rescore::new()))?)).await?;
+    run.server.runs.expire().await;
+    run.server.watches.call_for_gates();
     Ok(Redirect::to(&addresses::run(&report.id)))
 }
 

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use rufous_model::Scale;
 use rufous_report::{render, views};
 
+use super::card::Card;
 use super::chooser::Choice;
 use super::desk::Desk;
 use crate::console::widgets::listing;
@@ -13,10 +14,11 @@ const HIGHEST_KEY: u32 = 9;
 const COARSE_STEPS: u32 = 5;
 
 /// Writes the card and its buttons, which the script fills in. It sends its turns to `address`.
-/// Without a `rater`, the page asks for a name.
-pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>) -> Markup {
+/// Without a `rater`, the page asks for a name. It begins with the `first` cards.
+pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>, first: &[Card]) -> Markup {
+    let first = serde_json::to_string(first).expect("a card has text keys");
     html! {
-        div #judge data-turn=(address) data-rater=[rater] {
+        div #judge data-turn=(address) data-rater=[rater] data-first=(first) {
             @if rater.is_none() {
                 form #who .row {
                     label { "Your name " input name="rater" maxlength="100" autocomplete="name" required; }
@@ -62,7 +64,7 @@ pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>) -> Markup {
 }
 
 /// Lists the grade and the name of each number key, from 0.
-fn grades(scale: &Scale) -> Vec<(f64, String)> {
+pub(crate) fn grades(scale: &Scale) -> Vec<(f64, String)> {
     let steps = if scale.top <= HIGHEST_KEY { scale.top } else { COARSE_STEPS };
     let of_key = |key: u32| {
         let grade = f64::from(key) * f64::from(scale.top) / f64::from(steps);

@@ -57,7 +57,7 @@ async fn judge(
     desk.refresh().await?;
     let content = html! {
         p.note { "You are judging " b { (link.set) } " as " b { (link.rater) } "." }
-        (page::cards(&desk, &format!("/judge/{}/turn", encoded(&secret)), Some(&link.rater)))
+        (page::cards(&desk, &format!("/judge/{}/turn", encoded(&secret)), Some(&link.rater), &[]))
         div data-live { (page::agreement(&desk, &desk.choice().0)) }
     };
     Ok(ConsolePage::new("Judge", content).with_pictures())

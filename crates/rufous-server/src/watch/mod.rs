@@ -1,0 +1,121 @@
+//! Looks after jobs while nobody is there: starts them on their schedules, holds their runs against
+//! their gates, and prepares the pages of large runs.
+
+mod gates;
+mod schedule;
+
+use std::collections::{BTreeMap, HashSet};
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rufous_actors::messages::ListJobs;
+use rufous_analysis::{keeps_overviews, whole_overview};
+use rufous_run::JobId;
+use rufous_store::{JobWatch, Store, StoreError};
+use tokio::sync::Mutex;
+
+pub(crate) use self::gates::{check_gates, open_failure};
+pub(crate) use self::schedule::{DAY, HOUR, WEEK, next_time};
+use crate::error::ApiError;
+use crate::server::{Server, spawn_store_read};
+
+const TICK: Duration = Duration::from_secs(1);
+/// A run that another process has written meets the gates within this time.
+const GATE_ROUND: Duration = Duration::from_secs(300);
+
+/// The jobs' watches. Only this process writes them, so they are read once.
+pub(crate) struct Watches {
+    store: Store,
+    by_job: Mutex<BTreeMap<String, JobWatch>>,
+    are_gates_due: AtomicBool,
+}
+
+impl Watches {
+    pub async fn read(store: &Store) -> Result<Self, StoreError> {
+        let mut by_job = BTreeMap::new();
+        for name in store.kept_jobs().await? {
+            let watch = match JobWatch::read(store, &name).await {
+                Ok(Some(watch)) => watch,
+                Ok(None) => continue,
+                Err(error) => {
+                    let trouble = format!(
+                        "Its schedule and gates cannot be read: {error}\nFix: save them again"
+                    );
+                    JobWatch { trouble: Some(trouble), ..JobWatch::default() }
+                }
+            };
+            by_job.insert(name, watch);
+        }
+        Ok(Self {
+            store: store.clone(),
+            by_job: Mutex::new(by_job),
+            are_gates_due: AtomicBool::new(true),
+        })
+    }
+
+    pub async fn of(&self, name: &str) -> JobWatch {
+        self.by_job.lock().await.get(name).cloned().unwrap_or_default()
+    }
+
+    pub async fn all(&self) -> BTreeMap<String, JobWatch> {
+        self.by_job.lock().await.clone()
+    }
+
+    /// Changes a job's watch. A change that cannot be stored is not made.
+    pub async fn change(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut JobWatch),
+    ) -> Result<(), StoreError> {
+        let mut by_job = self.by_job.lock().await;
+        let earlier = by_job.get(name).cloned().unwrap_or_default();
+        let mut watch = earlier.clone();
+        change(&mut watch);
+        if watch != earlier {
+            watch.write(&self.store, name).await?;
+            by_job.insert(name.to_owned(), watch);
+        }
+        Ok(())
+    }
+
+    /// Has every job's latest run held against its gates soon.
+    pub fn call_for_gates(&self) {
+        self.are_gates_due.store(true, Ordering::SeqCst);
+    }
+}
+
+pub(crate) async fn keep_watch(server: Arc<Server>) -> Infallible {
+    let (mut ended, mut gates_checked_at) = (HashSet::new(), Instant::now());
+    loop {
+        schedule::start_due_jobs(&server).await;
+        let jobs = server.node.ask(ListJobs).await.unwrap_or_default();
+        let finished = jobs.into_iter().filter(|job| job.status.is_finished());
+        // A retry ends a run once more, with other counts.
+        let now_ended: HashSet<_> =
+            finished.map(|job| (job.id, job.started_at, job.requests)).collect();
+        for (id, ..) in now_ended.difference(&ended) {
+            server.watches.call_for_gates();
+            tokio::spawn(prepare_overviews(server.clone(), id.clone()));
+        }
+        ended = now_ended;
+        if server.watches.are_gates_due.swap(false, Ordering::SeqCst)
+            || gates_checked_at.elapsed() > GATE_ROUND
+        {
+            gates::check_latest_runs(&server).await;
+            gates_checked_at = Instant::now();
+        }
+        tokio::time::sleep(TICK).await;
+    }
+}
+
+/// Stores a large run's overviews by its other metrics. Its end has stored that by the first.
+async fn prepare_overviews(server: Arc<Server>, id: JobId) -> Result<(), ApiError> {
+    let run = server.open_run(&id).await?;
+    for metric in (1..run.plan.metrics.len()).filter(|_| keeps_overviews(&run)) {
+        let (run, admission) = (run.clone(), server.intake.wait_for_admission().await?);
+        spawn_store_read(admission, async move || Ok(whole_overview(&run, metric).await?)).await?;
+    }
+    Ok(())
+}
