@@ -37,11 +37,11 @@ def sign_in(page):
 
 
 def fill_in(page):
-    page.get_by_label("Judgements, if").set_input_files(setup_file.parent / "ratings.csv")
-    page.get_by_label("SEARCH_TOKEN").fill(setup["secret"])
-    expect(page.locator("#check")).to_contain_text(
-        "30 queries × 20 settings"
+    page.get_by_label("Judgements, if").set_input_files(
+        setup_file.parent / "ratings.csv"
     )
+    page.get_by_label("SEARCH_TOKEN").fill(setup["secret"])
+    expect(page.locator("#check")).to_contain_text("30 queries × 20 settings")
 
 
 def create(page):
@@ -54,7 +54,9 @@ def create(page):
     expect(page.locator("#check")).to_contain_text("did you mean metrics?")
     expect(page.locator("#lines .marked")).to_have_text("10")
     editor.fill(JOB)
-    page.get_by_label("Judgements, if").set_input_files(setup_file.parent / "ratings.csv")
+    page.get_by_label("Judgements, if").set_input_files(
+        setup_file.parent / "ratings.csv"
+    )
     expect(page.locator("#check")).to_contain_text("fill in the field SEARCH_TOKEN")
     fill_in(page)
     expect(editor).to_have_value(re.compile('judgements: "ratings.csv"'))
@@ -119,7 +121,9 @@ def cancel(page):
     expect(page.locator(".card")).to_contain_text("HTTP_400")
     press(page, "button", "Cancel endless")
     expect(page.get_by_role("row", name="endless@0001")).to_contain_text("cancelled")
-    expect(page.get_by_role("row", name="boosts@0001")).to_contain_text("title=4 body=2")
+    expect(page.get_by_role("row", name="boosts@0001")).to_contain_text(
+        "title=4 body=2"
+    )
     press(page, "link", "endless@0001")
     expect(page.get_by_text("This run has not come to its end")).to_be_visible()
     press(page, "button", "Sign out")

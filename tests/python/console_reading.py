@@ -32,15 +32,21 @@ def test_two_runs_compare_query_by_query_also_without_a_grid(it):
     it.open(it.run(jobName="other") + "/compare")
     it.page.get_by_label("Compare with").select_option("shop@0001")
     it.click("Compare")
-    expect(it.page.locator(".verdict")).to_contain_text(re.compile("shop.*0001.*other.*0001"))
+    expect(it.page.locator(".verdict")).to_contain_text(
+        re.compile("shop.*0001.*other.*0001")
+    )
 
 
 def test_a_losing_query_is_explained_and_its_unjudged_hits_can_be_graded(it):
     it.run()
     it.click("oak desk", "link")
     expect(side(it, 0)).to_contain_text("A: title=1")
-    expect(side(it, 1).locator("[data-id=wanted]")).to_contain_text(re.compile("<b>Oak</b> wanted.*down from 3.*grade 3"))
-    expect(side(it, 2)).to_contain_text(re.compile("1 relevant document is in neither.*nowhere"))
+    expect(side(it, 1).locator("[data-id=wanted]")).to_contain_text(
+        re.compile("<b>Oak</b> wanted.*down from 3.*grade 3")
+    )
+    expect(side(it, 2)).to_contain_text(
+        re.compile("1 relevant document is in neither.*nowhere")
+    )
     side(it, 1).get_by_text("The request").click()
     expect(side(it, 1).locator("pre")).to_contain_text("title = 4")
     it.click("Grade the 7 unjudged hits", "link")
@@ -53,7 +59,13 @@ def test_a_losing_query_is_explained_and_its_unjudged_hits_can_be_graded(it):
 
 
 def test_a_chosen_setting_outlasts_paging_and_sorting(it):
-    it.open(it.run(grid={"title": {"start": 1, "end": 120, "stepSize": 1}}, files={"j.csv": ratings(QUERIES[:2])}) + "/settings")
+    it.open(
+        it.run(
+            grid={"title": {"start": 1, "end": 120, "stepSize": 1}},
+            files={"j.csv": ratings(QUERIES[:2])},
+        )
+        + "/settings"
+    )
     it.page.get_by_label("title=30 as A").check()
     for link in ["Next →", "title", "Queries", "Settings"]:
         it.click(link, "link")
@@ -71,26 +83,49 @@ def test_the_rewritten_query_each_hits_source_and_the_merge_are_shown(it):
     it.open(it.run(files=words, annotators=annotators) + "/query?query=oak desk")
     expect(side(it, 0)).to_contain_text("rewrote the query to wooden desk")
     source = {"url": f"{it.shop.url}/select", "engine": "solr"}
-    sources = {"left": source | {"params": {"q": "{{query}}", "title": "{{title}}"}}, "right": source | {"params": {"q": "{{query}}"}}}
-    path = it.run(jobName="both", url=None, engine=None, params=None, sources=sources, merge={"method": "rrf"})
-    expect(it.page.locator("main")).to_contain_text(re.compile("merge.*rrf", re.IGNORECASE | re.DOTALL))
+    sources = {
+        "left": source | {"params": {"q": "{{query}}", "title": "{{title}}"}},
+        "right": source | {"params": {"q": "{{query}}"}},
+    }
+    path = it.run(
+        jobName="both",
+        url=None,
+        engine=None,
+        params=None,
+        sources=sources,
+        merge={"method": "rrf"},
+    )
+    expect(it.page.locator("main")).to_contain_text(
+        re.compile("merge.*rrf", re.IGNORECASE | re.DOTALL)
+    )
     for page in ["/query?query=lamp 1", "/playground"]:
         it.open(path + page)
-        expect(side(it, 1).locator("[data-id=d1]")).to_contain_text(re.compile("from left at rank 1.*from right at rank 1"))
+        expect(side(it, 1).locator("[data-id=d1]")).to_contain_text(
+            re.compile("from left at rank 1.*from right at rank 1")
+        )
 
 
 def test_a_report_names_its_run_and_day_and_carries_documents(it):
     it.run()
     with it.page.expect_download() as download:
         it.click("This report, as one HTML file", "link")
-    assert re.fullmatch(r"shop-0001-\d{4}-\d\d-\d\d\.html", download.value.suggested_filename)
+    assert re.fullmatch(
+        r"shop-0001-\d{4}-\d\d-\d\d\.html", download.value.suggested_filename
+    )
     report = download.value.path().read_text()
-    assert re.search(r"run 0001, which began on \d{4}.*What gets better.*Oak.*What gets worse.*oak desk", report, re.DOTALL)
+    assert re.search(
+        r"run 0001, which began on \d{4}.*What gets better.*Oak.*What gets worse.*oak desk",
+        report,
+        re.DOTALL,
+    )
     assert "<script" not in report and "<img" not in report
 
 
 def test_queries_are_listed_filtered_and_found_as_people_type_them(it):
-    tiers = "query,tier\n" + "".join(f"{query},{'head' if index < 3 else 'tail'}\n" for index, query in enumerate(QUERIES))
+    tiers = "query,tier\n" + "".join(
+        f"{query},{'head' if index < 3 else 'tail'}\n"
+        for index, query in enumerate(QUERIES)
+    )
     path = it.run(queries="q.csv", files={"q.csv": tiers})
     it.open(f"{path}/query?query={quote('été  sofa')}")
     expect(it.page.get_by_role("heading", level=2).first).to_have_text("ÉTÉ sofa")
@@ -106,18 +141,30 @@ def test_queries_are_listed_filtered_and_found_as_people_type_them(it):
 
 
 def test_a_metric_that_should_fall_has_one_sign_everywhere(it):
-    it.shop.ranking = lambda params: ["wanted"] if params["title"] != "1" or "lamp" in params["q"] else []
+    it.shop.ranking = lambda params: (
+        ["wanted"] if params["title"] != "1" or "lamp" in params["q"] else []
+    )
     path = it.run()
     for page in ["", "/settings", "/compare", "/queries"]:
         it.open(f"{path}{page}?metric=Empty")
         text = it.page.inner_text("main")
-        assert "lower is better" in text and not re.search(r"(?<!\() ?-(0\.2|1\.0)000\b(?! to)", text), (page, text)
+        assert "lower is better" in text and not re.search(r"-(0\.2|1\.0)000", text), (
+            page,
+            text,
+        )
         assert re.search(r"\+(0\.2|1\.0)000", text), (page, text)
 
 
 def test_a_bad_address_gets_a_page(it):
     path = it.run()
-    for address, status in [(f"{path}/compare?a=abc", 400), (f"{path}/settings?page=-1", 400), ("/?history=x", 400), ("/nothing", 404), ("/jobs/none", 404), ("/jobs/shop/run", 405)]:
+    for address, status in [
+        (f"{path}/compare?a=abc", 400),
+        (f"{path}/settings?page=-1", 400),
+        ("/?history=x", 400),
+        ("/nothing", 404),
+        ("/jobs/none", 404),
+        ("/jobs/shop/run", 405),
+    ]:
         assert it.open(address).status == status, address
         expect(it.page.get_by_role("link", name="All jobs")).to_be_visible()
 
@@ -128,8 +175,14 @@ def test_the_winning_request_is_readable_and_can_be_copied(it):
     it.page.get_by_text("As a command").click()
     it.page.get_by_role("button", name="Copy").last.click()
     expect(it.page.get_by_role("button", name="Copied")).to_be_visible()
-    assert it.page.evaluate("navigator.clipboard.readText()") == it.page.locator("pre").last.text_content()
-    assert any(it.count("\n") > 1 and "%7B" not in it for it in it.page.locator("pre").all_text_contents())
+    assert (
+        it.page.evaluate("navigator.clipboard.readText()")
+        == it.page.locator("pre").last.text_content()
+    )
+    assert any(
+        it.count("\n") > 1 and "%7B" not in it
+        for it in it.page.locator("pre").all_text_contents()
+    )
 
 
 def test_the_playground_follows_a_slider_within_the_rate_and_takes_grades(it):
@@ -141,7 +194,11 @@ def test_the_playground_follows_a_slider_within_the_rate_and_takes_grades(it):
     expect(it.page.locator("#rankings")).to_have_attribute("aria-busy", "false")
     sent = len(it.shop.requests)
     it.page.get_by_role("slider").focus()
-    for key in ["ArrowLeft", "ArrowLeft", "ArrowRight"] * 5 + ["End", "ArrowLeft", "ArrowLeft"]:
+    for key in ["ArrowLeft", "ArrowLeft", "ArrowRight"] * 5 + [
+        "End",
+        "ArrowLeft",
+        "ArrowLeft",
+    ]:
         it.page.keyboard.press(key)
     expect(side(it, 1).locator(".caption")).to_have_text("Yours: title=2")
     expect(wanted.locator(".rank")).to_have_text("4")
@@ -161,7 +218,9 @@ def test_the_playground_follows_a_slider_within_the_rate_and_takes_grades(it):
         }"""
     )
     times = [time for time, _ in it.shop.requests[sent:]]
-    assert len(times) == 10 and times[-1] - times[0] > 0.7, list(itertools.pairwise(times))
+    assert len(times) == 10 and times[-1] - times[0] > 0.7, list(
+        itertools.pairwise(times)
+    )
 
 
 def test_every_page_holds_long_and_odd_text_on_a_phone_and_a_desk_after_signing_in(it):
@@ -169,23 +228,47 @@ def test_every_page_holds_long_and_odd_text_on_a_phone_and_a_desk_after_signing_
     it.sign_in()
     faults += audit(it.page, "empty")
     queries = [*QUERIES, ODD_QUERY]
-    files = {"j.csv": ratings(queries), "q.csv": "query,tier\n" + "".join(f'"{query}",{"head" if "lamp" in query else "tail"}\n' for query in queries)}
+    files = {
+        "j.csv": ratings(queries),
+        "q.csv": "query,tier\n"
+        + "".join(
+            f'"{query}",{"head" if "lamp" in query else "tail"}\n' for query in queries
+        ),
+    }
     fields = {
         "jobName": LONG_NAME,
         "queries": "q.csv",
         "params": {"q": "{{query}}", "title": "{{title}}", "bf": "{{function}}"},
-        "grid": {"title": [1, 2, 4], "function": ["none", "recip(ms(NOW,released),3.16e-11,1,1)," * 4 + "x" * 22]},
+        "grid": {
+            "title": [1, 2, 4],
+            "function": [
+                "none",
+                "recip(ms(NOW,released),3.16e-11,1,1)," * 4 + "x" * 22,
+            ],
+        },
         "baseline": {"title": 1, "function": "none"},
         "segments": ["tier"],
         "require": ["Empty <= baseline"],
     }
     it.run(files=files, **fields)
     job = f"/jobs/{LONG_NAME}"
-    assert it.page.request.post(f"{it.server.url}{job}/watch", form={"period": 604800, "day": 4, "time": "02:00", "gates": "drop > 1%"}).ok
+    assert it.page.request.post(
+        f"{it.server.url}{job}/watch",
+        form={"period": 604800, "day": 4, "time": "02:00", "gates": "drop > 1%"},
+    ).ok
     it.shop.is_broken, it.shop.failing_query = True, "lamp 7"
     second = it.run(files=files, **fields)
     it.shop.is_broken, it.shop.failing_query = False, None
-    pipeline = {"job": [{"component": LONG_NAME, "type": "queries_input", "settings": {"file_path": "q.txt"}, "publish": [{"stream": "rows"}]}]}
+    pipeline = {
+        "job": [
+            {
+                "component": LONG_NAME,
+                "type": "queries_input",
+                "settings": {"file_path": "q.txt"},
+                "publish": [{"stream": "rows"}],
+            }
+        ]
+    }
     it.api("pipelines", pipeline=pipeline, files={"q.txt": "bGFtcAo="})
     it.shop.held_from = len(it.shop.requests) + 6
     running = it.submit(jobName="slow", timeouts={"element": "10m"})

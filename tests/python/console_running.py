@@ -64,19 +64,26 @@ def test_a_restart_shows_the_progress_and_asks_for_the_secret(it):
     it.draft(**SLOW, **WITH_SECRET)
     it.page.get_by_label("MY_KEY").fill(SECRET)
     it.click("Start")
-    expect(it.page.locator(".card .note")).to_contain_text(re.compile(r"^1\d of 30.* [4-9] batches"))
+    expect(it.page.locator(".card .note")).to_contain_text(
+        re.compile(r"^1\d of 30.* [4-9] batches")
+    )
     it.open("/pipelines")
     it.server.kill()
     it.shop.released.set()
     it.server.start()
     it.open("/")
-    expect(it.page.locator(".card")).to_contain_text(re.compile(r"waiting for secrets.*1\d of 30"))
+    expect(it.page.locator(".card")).to_contain_text(
+        re.compile(r"waiting for secrets.*1\d of 30")
+    )
     check_wording(it.page)
     it.click("Fill in its variables", "link")
     it.page.get_by_label("MY_KEY").fill(SECRET)
     it.click("Resume")
     it.wait_for_end("done")
-    assert SECRET.encode() not in it.server.stored_bytes() and SECRET not in it.page.content()
+    assert (
+        SECRET.encode() not in it.server.stored_bytes()
+        and SECRET not in it.page.content()
+    )
 
 
 def test_a_double_click_starts_one_run(it):
@@ -85,7 +92,10 @@ def test_a_double_click_starts_one_run(it):
     it.wait_for_end("done")
     it.open("/jobs/shop")
     form = {"latest": it.page.locator("[name=latest]").input_value()}
-    pages = {it.page.request.post(f"{it.server.url}/jobs/shop/run", form=form).url for _ in range(2)}
+    pages = {
+        it.page.request.post(f"{it.server.url}/jobs/shop/run", form=form).url
+        for _ in range(2)
+    }
     assert pages == {f"{it.server.url}/runs/shop@0002"}
     assert it.api("runs")["total"] == 2
 
@@ -93,9 +103,13 @@ def test_a_double_click_starts_one_run(it):
 def test_two_files_with_one_name_are_both_kept(it):
     it.open("/new")
     it.type_job(it.job())
-    it.upload("Or choose a query file", "a/export.csv", "query\nlamp 1\nlamp 2\nlamp 3\n")
+    it.upload(
+        "Or choose a query file", "a/export.csv", "query\nlamp 1\nlamp 2\nlamp 3\n"
+    )
     it.upload("Judgements, if you have", "b/export.csv", ratings())
-    expect(it.page.locator("#check")).to_contain_text(re.compile("3 queries.*40 judgements"))
+    expect(it.page.locator("#check")).to_contain_text(
+        re.compile("3 queries.*40 judgements")
+    )
 
 
 def test_nobody_replaces_anothers_template_or_job_unasked(it):
@@ -167,7 +181,9 @@ def test_a_trials_true_outcome_is_in_view_and_never_stale(it):
 
 def test_a_trial_without_judged_hits_shows_an_id_of_each_side(it):
     it.draft()
-    it.upload("Judgements, if you have", "j.csv", "query,docid,rating\nlamp 1,SKU-7,1\n")
+    it.upload(
+        "Judgements, if you have", "j.csv", "query,docid,rating\nlamp 1,SKU-7,1\n"
+    )
     it.click("Try one request")
     expect(it.page.locator("#check")).to_contain_text(re.compile('"SKU-7".*"d1"'))
 
@@ -182,7 +198,10 @@ def test_advice_can_be_followed_on_the_page(it):
     it.open("/new")
     for text, advice in [
         (it.job(), "Upload j.csv"),
-        (it.job(judgements=None, queries=["a"], **WITH_SECRET), "fill in the field MY_KEY"),
+        (
+            it.job(judgements=None, queries=["a"], **WITH_SECRET),
+            "fill in the field MY_KEY",
+        ),
         (it.job(url=None, judgements=None, queries=["a"]), "url"),
         (it.job(metrix=1), "did you mean metrics?"),
         (it.job(judgements=["a", "b"]), "upload it"),
@@ -198,7 +217,9 @@ def test_a_server_that_is_down_is_named(it):
     it.draft()
     it.server.kill()
     it.click("Start")
-    expect(it.page.locator("#check")).to_contain_text("The Rufous server cannot be reached")
+    expect(it.page.locator("#check")).to_contain_text(
+        "The Rufous server cannot be reached"
+    )
     it.server.start()
     it.click("Start")
     it.wait_for_end("done")

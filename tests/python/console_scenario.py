@@ -17,7 +17,10 @@ QUERIES = [f"lamp {number}" for number in range(1, 9)] + ["oak desk", "ÉTÉ sof
 
 
 def ratings(queries=QUERIES, wanted="wanted"):
-    rows = (f'"{it}",{wanted},3\n"{it}",d2,1\n"{it}",d3,0\n"{it}",nowhere,2\n' for it in queries)
+    rows = (
+        f'"{it}",{wanted},3\n"{it}",d2,1\n"{it}",d3,0\n"{it}",nowhere,2\n'
+        for it in queries
+    )
     return "query,docid,rating\n" + "".join(rows)
 
 
@@ -41,22 +44,37 @@ class Scenario:
             "show": {"title": "name", "text": "about", "image": "photo"},
             "metrics": ["nDCG@10", "Empty"],
         } | fields
-        return json.dumps({name: it for name, it in job.items() if it is not None}, indent=1, ensure_ascii=False)
+        return json.dumps(
+            {name: it for name, it in job.items() if it is not None},
+            indent=1,
+            ensure_ascii=False,
+        )
 
     def open(self, path):
         return self.page.goto(self.server.url + path)
 
     def api(self, path, **body):
         headers = {"Authorization": f"Bearer {self.server.token}"}
-        response = self.page.request.fetch(f"{self.server.url}/api/v1/{path}", method="POST" if body else "GET", data=body or None, headers=headers)
+        response = self.page.request.fetch(
+            f"{self.server.url}/api/v1/{path}",
+            method="POST" if body else "GET",
+            data=body or None,
+            headers=headers,
+        )
         assert response.ok, response.text()
         return response.json()
 
     def submit(self, files=None, variables=None, **fields):
         """Starts a job through the API, and returns its run's page."""
         files = {"j.csv": ratings()} | (files or {})
-        encoded = {name: base64.b64encode(it.encode()).decode() for name, it in files.items()}
-        return "/runs/" + quote(self.api("jobs", job=self.job(**fields), files=encoded, variables=variables or {})["id"])
+        encoded = {
+            name: base64.b64encode(it.encode()).decode() for name, it in files.items()
+        }
+        return "/runs/" + quote(
+            self.api(
+                "jobs", job=self.job(**fields), files=encoded, variables=variables or {}
+            )["id"]
+        )
 
     def run(self, **how):
         """Runs a job to its end, and stays on its verdict."""
@@ -114,7 +132,11 @@ def run_all(module):
     The argument is a JSON file with the binary's path, and perhaps `only`, a pattern for their names.
     """
     setup = json.loads(Path(sys.argv[1]).read_text())
-    tests = {name: it for name, it in module.items() if name.startswith("test_") and re.search(setup.get("only", ""), name)}
+    tests = {
+        name: it
+        for name, it in module.items()
+        if name.startswith("test_") and re.search(setup.get("only", ""), name)
+    }
     failures = {}
     for name, test in tests.items():
         try:
@@ -125,12 +147,14 @@ def run_all(module):
 
 
 def run_one(rufous, test):
-    token = "the token" if "sign" in test.__name__ else ""
+    token = "the token" if "signing" in test.__name__ else ""
     with (
         tempfile.TemporaryDirectory() as folder,
         Shop() as shop,
         Server(rufous, folder, token) as server,
-        watched_page(server.url, also=shop.url, on_dialog=lambda it: scenario.on_dialog(it)) as (page, problems),
+        watched_page(
+            server.url, also=shop.url, on_dialog=lambda it: scenario.on_dialog(it)
+        ) as (page, problems),
     ):
         scenario = Scenario(page, server, shop, Path(folder))
         test(scenario)

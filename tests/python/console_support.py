@@ -16,19 +16,34 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
 PICTURE = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4" cx="4" cy="4" fill="#c84"/></svg>'
+CUT_OFF_TABLES = """[...document.querySelectorAll(".scroll:not(:has(.heat))")]
+    .filter((it) => it.scrollWidth > it.clientWidth + 1).map((it) => it.innerText.slice(0, 60))"""
 
 
 class Server:
     """`rufous serve`, which keeps its port and its store when it is killed and started again."""
 
     def __init__(self, rufous, folder, token="", options=()):
-        self.rufous, self.folder, self.token, self.options = rufous, folder, token, options
+        self.rufous, self.folder, self.token, self.options = (
+            rufous,
+            folder,
+            token,
+            options,
+        )
         self.url = "http://127.0.0.1:0"
         self.start()
 
     def start(self):
         self.process = subprocess.Popen(
-            [self.rufous, "serve", "--api", self.url.removeprefix("http://"), "--out", "out", *self.options],
+            [
+                self.rufous,
+                "serve",
+                "--api",
+                self.url.removeprefix("http://"),
+                "--out",
+                "out",
+                *self.options,
+            ],
             cwd=self.folder,
             env=os.environ | {"RUFOUS_API_TOKEN": self.token},
             stdout=subprocess.PIPE,
@@ -42,7 +57,11 @@ class Server:
         self.process.wait()
 
     def stored_bytes(self):
-        return b"".join(it.read_bytes() for it in Path(self.folder, "out").rglob("*") if it.is_file())
+        return b"".join(
+            it.read_bytes()
+            for it in Path(self.folder, "out").rglob("*")
+            if it.is_file()
+        )
 
     def __enter__(self):
         return self
@@ -70,7 +89,9 @@ class Shop(ThreadingHTTPServer):
 
     def ranking(self, params):
         query, boost = params.get("q", ""), round(float(params.get("title", 1)))
-        rank = 1 + boost if "desk" in query else 7 - boost - zlib.crc32(query.encode()) % 2
+        rank = (
+            1 + boost if "desk" in query else 7 - boost - zlib.crc32(query.encode()) % 2
+        )
         ids = [f"d{number}" for number in range(1, 10)]
         ids.insert(9 if self.is_broken else min(max(rank, 0), 9), "wanted")
         return ids
@@ -104,8 +125,14 @@ class ShopHandler(BaseHTTPRequestHandler):
         documents = [
             {
                 "id": id,
-                "name": f"<b>Oak</b> {id} " + ("Donaudampfschifffahrtsgesellschaft" * 3 if id == "d2" else "side table"),
-                "about": "Solid wood, oiled by hand. </p><script>alert(1)</script> " * 3,
+                "name": f"<b>Oak</b> {id} "
+                + (
+                    "Donaudampfschifffahrtsgesellschaft" * 3
+                    if id == "d2"
+                    else "side table"
+                ),
+                "about": "Solid wood, oiled by hand. </p><script>alert(1)</script> "
+                * 3,
                 "photo": f"{shop.url}/picture",
             }
             for id in shop.ranking(params)
@@ -147,7 +174,7 @@ def next_page(page):
 
 
 def check_wording(page):
-    """Nothing outside a block of code names a flag, or has a backtick."""
+    """Nothing outside a block of code names a command or a flag, or has a backtick."""
     text = page.evaluate(
         """() => {
             const body = document.body.cloneNode(true);
@@ -155,7 +182,9 @@ def check_wording(page):
             return body.textContent;
         }"""
     )
-    found = re.search(r".{0,60}(`|\s--[a-z]|\bexport [A-Z]).{0,60}", text)
+    found = re.search(
+        r".{0,60}(`|\s--[a-z]|\bexport [A-Z]|\brufous [a-z]).{0,60}", text
+    )
     assert not found, found
 
 
@@ -167,7 +196,12 @@ def audit(page, name):
     check_wording(page)
     page.evaluate(Path(os.environ["RUFOUS_TEST_AXE"]).read_text())
     faults = []
-    for width, scheme in [(390, "light"), (390, "dark"), (1280, "dark"), (1280, "light")]:
+    for width, scheme in [
+        (390, "light"),
+        (390, "dark"),
+        (1280, "dark"),
+        (1280, "light"),
+    ]:
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
         look = f"{name}-{width}-{scheme}"
@@ -175,9 +209,15 @@ def audit(page, name):
             page.screenshot(path=Path(folder, f"{look}.png"), full_page=True)
         if (own := page.evaluate("document.documentElement.scrollWidth")) > width:
             faults.append(f"{look}: {own} px wide")
-        for fault in page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] }).then((it) => it.violations)"):
+        for table in page.evaluate(CUT_OFF_TABLES):
+            faults.append(f"{look}: this table is cut off: {table}")
+        for fault in page.evaluate(
+            "axe.run({ preload: false, resultTypes: ['violations'] }).then((it) => it.violations)"
+        ):
             if fault["impact"] in ("serious", "critical"):
-                faults.append(f"{look}: {fault['id']} at {fault['nodes'][0]['html'][:200]}")
+                faults.append(
+                    f"{look}: {fault['id']} at {fault['nodes'][0]['html'][:200]}"
+                )
     unreachable = page.evaluate(
         """() => [...document.querySelectorAll("a, button, input, select, textarea, summary")]
             .filter((it) => it.checkVisibility() && !it.disabled && it.tabIndex < 0).map((it) => it.outerHTML)"""

@@ -1,6 +1,6 @@
 //! Runs that were stored in each format version still open, whole. Never rewrite `tests/data/format-*`.
 
-use rufous_tests::Folder;
+use rufous_tests::{Folder, Reply, Server, Service};
 use serde_json::json;
 
 #[test]
@@ -108,4 +108,34 @@ fn a_store_with_a_judge_in_format_2_opens() {
     assert_eq!(json!([raters[0]["name"], raters[0]["labels"]]), json!(["second", 8]));
     let rescored = folder.run_line("rescore out --json").expect(0).json();
     assert_eq!(rescored["leaderboard"]["top"], stored["top"]);
+}
+
+/// A job that the console has kept, with a file, a template, a gate and a schedule that is long overdue.
+#[test]
+fn a_kept_job_in_format_2_opens_and_runs_on_its_schedule() {
+    let (folder, store) =
+        (Folder::default(), concat!(env!("CARGO_MANIFEST_DIR"), "/data/format-2-console"));
+    for (name, bytes) in folder.files(store) {
+        folder.write(&format!("out/{name}"), bytes);
+    }
+    let service = Service::start(|_| Reply::solr(["d2", "d1"]));
+    let mut serve = folder.command(&[
+        "serve",
+        "--api",
+        "127.0.0.1:0",
+        "--out",
+        "out",
+        "--allow-env",
+        "SEARCH_URL",
+    ]);
+    let server = Server::start(serve.env("SEARCH_URL", service.url()));
+    server.get_until("/api/v1/runs", |runs| {
+        runs["total"] == 2 && runs["runs"][0]["status"] == "done"
+    });
+    // Each call waits for an answer, and the gate is being checked.
+    while !server.get("/").text().contains("from 1.0000 to 0.5000") {}
+    assert!(server.get("/jobs/shop").text().contains("Its files: j.csv"));
+    let draft = server.call("POST /new/draft", json!({ "template": "ours" })).json(200);
+    assert!(draft["submission"]["files"]["j.csv"].is_string(), "{draft}");
+    assert_eq!(service.count(), 2);
 }

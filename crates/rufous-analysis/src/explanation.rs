@@ -7,7 +7,7 @@ use rufous_metrics::Judgements;
 use rufous_model::{Document, DocumentParts, Plan, Row};
 use rufous_store::{Detail, ResultsError, Run};
 
-use crate::compare::Rescoring;
+use crate::rescoring::Rescoring;
 use crate::table::QueryScores;
 
 /// A first page has this many hits, and an explanation shows no fewer.

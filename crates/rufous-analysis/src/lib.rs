@@ -19,6 +19,7 @@ mod overview;
 mod pass;
 mod per_source;
 mod ranking;
+mod rescoring;
 mod search;
 mod segments;
 mod stored;
@@ -48,6 +49,6 @@ pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timin
 pub use unjudged::{UnjudgedList, UnjudgedPair, unjudged_pairs, write_unjudged};
 pub use verdict::{
     Agreement, AxisEffect, CONFIRMED, Confirmation, Gain, Labelling, LabellingStatus,
-    NearestSetting, Verdict, machine_warnings, page_size,
+    NearestSetting, UNJUDGED_ADVICE, Verdict, machine_warnings, page_size,
 };
 pub use without_judgements::{ChangedQuery, SettingChange, WithoutJudgements};

@@ -1,10 +1,6 @@
 //! Keeps each job's text and files with the job and with its runs, so that it can run again.
-//!
-//! Variables are never stored. Those that were typed in the console stay in memory, and only for
-//! the very text and files that they were typed for: an edit cannot send them elsewhere.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::http::StatusCode;
 use rufous_actors::messages::Submit;
@@ -15,38 +11,6 @@ use crate::error::ApiError;
 use crate::intake::Admission;
 use crate::sent_job::SentJob;
 use crate::server::{Server, blocking};
-
-/// Variables' values, by name.
-pub(crate) type Variables = BTreeMap<String, String>;
-
-#[derive(Default)]
-pub(crate) struct KeptJobs {
-    /// By the version of the definition that they belong to.
-    variables: Mutex<HashMap<String, Variables>>,
-    /// Held from looking at a job or a template to replacing or starting it.
-    pub changing: tokio::sync::Mutex<()>,
-}
-
-impl KeptJobs {
-    pub fn remember(&self, definition: &Definition, variables: &Variables) {
-        if !variables.is_empty() {
-            self.variables
-                .lock()
-                .unwrap()
-                .entry(definition.version())
-                .or_default()
-                .extend(variables.clone());
-        }
-    }
-
-    pub fn remembered(&self, definition: &Definition) -> Variables {
-        self.variables.lock().unwrap().get(&definition.version()).cloned().unwrap_or_default()
-    }
-
-    pub fn forget(&self, definition: &Definition) {
-        self.variables.lock().unwrap().remove(&definition.version());
-    }
-}
 
 /// A stored job, and where its files lie.
 pub(crate) struct KeptJob {

@@ -11,6 +11,7 @@ mod files;
 mod fresh_read;
 mod inputs;
 mod intake;
+mod job_memory;
 mod jobs;
 mod kept_jobs;
 mod kolibri;
@@ -31,6 +32,7 @@ mod submission;
 mod templates;
 mod uploads;
 mod watch;
+mod watches;
 
 pub use inputs::Inputs;
 pub use kolibri::KolibriSetup;

@@ -12,7 +12,8 @@ use tokio::net::TcpListener;
 use crate::access::Access;
 use crate::server::Server;
 use crate::sessions::Sessions;
-use crate::watch::{self, Watches};
+use crate::watch;
+use crate::watches::Watches;
 use crate::{
     Policy, access, console, documents, error, export, files, jobs, kolibri, operations, pipelines,
     results, search, templates,

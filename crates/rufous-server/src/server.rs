@@ -10,18 +10,18 @@ use tokio::sync::Mutex;
 
 use crate::error::ApiError;
 use crate::intake::{Admission, Intake};
-use crate::kept_jobs::KeptJobs;
+use crate::job_memory::JobMemory;
 use crate::pipelines::PipelineRegistry;
 use crate::policy::Policy;
 use crate::run_list::RunList;
-use crate::watch::Watches;
+use crate::watches::Watches;
 
 pub(crate) struct Server {
     pub node: Node,
     pub policy: Policy,
     pub intake: Intake,
     pub runs: RunList,
-    pub kept: KeptJobs,
+    pub kept: JobMemory,
     pub watches: Watches,
     pub pipelines: Arc<PipelineRegistry>,
     /// Held during an execution, since two at once could lose each other's entry in a folder's manifest.
@@ -33,7 +33,7 @@ impl Server {
         Self {
             intake: Intake::new(node.clone()),
             runs: RunList::new(node.clone()),
-            kept: KeptJobs::default(),
+            kept: JobMemory::default(),
             watches,
             pipelines: Arc::new(PipelineRegistry::new(node.store().clone())),
             executing: Mutex::default(),

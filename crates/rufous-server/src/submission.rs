@@ -65,6 +65,7 @@ impl Submission {
 
     /// Takes the job out of the submission, with its files, variables and connections.
     pub(crate) fn take_job(&mut self) -> Result<SentJob, ApiError> {
+        let files = decode_files(take(&mut self.files))?;
         let (text, is_object) = match self.job.take() {
             Value::String(text) => (text, false),
             object @ Value::Object(_) => (format!("{object:#}"), true),
@@ -74,10 +75,7 @@ impl Submission {
                     .fix("send the job file's text, or the job as an object, under `job`"));
             }
         };
-        let bundle = Bundle {
-            files: decode_files(take(&mut self.files))?,
-            variables: take(&mut self.variables),
-        };
+        let bundle = Bundle { files, variables: take(&mut self.variables) };
         let options = LoadOptions {
             connections: take(&mut self.connections),
             kolibri_formulas: self.kolibri_formulas,

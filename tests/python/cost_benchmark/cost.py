@@ -14,8 +14,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from console_pages import pages, seconds_to_show, wait_for_overviews
 from judging import time_judging
-from measure import Cost, measure, seconds_to_fetch
+from measure import Cost, measure
 from solr import PRODUCTS, product_id, serving, words
 
 HERE = Path(__file__).parent
@@ -31,13 +32,6 @@ READS = [
     "export --ids",
     "export --format trec",
 ]
-PAGES = {
-    "Jobs": "/",
-    "Verdict": "/runs/cost@0001",
-    "Settings, sorted by a metric": "/runs/cost@0001/settings?column=3&page=20",
-    "Two settings compared": "/runs/cost@0001/compare?a=7&b=3777",
-    "One query's two rankings": "/runs/cost@0001/query?a=7&b=3777&query=q500",
-}
 
 
 def write_job(folder: Path, url: str, hits: int, queries: int, settings: int) -> Path:
@@ -235,14 +229,19 @@ def compare_judgements(folder: Path, turns: int) -> None:
 
 
 def time_console(folder: Path, _turns: int) -> None:
+    """Sends the job to a server, and times its pages under another, which has read nothing yet."""
     with serving(folder, 10) as url:
-        run_job(write_job(folder, url, 10, 1000, 4000), 4_000_000)
-    print(
-        "| Page, of 1,000 queries × 4,000 settings | First, seconds | Again |\n|---|---|---|"
-    )
-    with console_of(folder) as console:
-        for name, path in PAGES.items():
-            first, again = (seconds_to_fetch(console + path) for _ in range(2))
+        job = write_job(folder, url, 10, 1000, 4000)
+        change_job(job, show={"title": "title", "text": "description"})
+        with console_of(folder) as console:
+            measure(RUFOUS, "run", job, "--server", console, "--json")
+            wait_for_overviews(console, METRICS)
+        print(
+            "| Page, of 1,000 queries × 4,000 settings | First, seconds | Again |\n|---|---|---|"
+        )
+        for name, (path, content) in pages(METRICS[1]).items():
+            with console_of(folder) as console:
+                first, again = seconds_to_show(console + path, content)
             print(f"| {name} | {first:.2f} | {again:.2f} |", flush=True)
 
 

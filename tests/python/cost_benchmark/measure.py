@@ -3,10 +3,8 @@
 import os
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,3 @@ def measure(*command: object, stdout: int = subprocess.PIPE) -> Cost:
             float, Path(figures.name).read_text().split()
         )
     return Cost(seconds, user + system, kilobytes * 1024 / 1e6, finished.stdout)
-
-
-def seconds_to_fetch(url: str) -> float:
-    start = time.perf_counter()
-    with build_opener(ProxyHandler({})).open(url) as response:
-        response.read()
-    return time.perf_counter() - start

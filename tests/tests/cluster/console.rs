@@ -172,3 +172,19 @@ fn a_mistake_that_the_command_and_the_server_both_find_is_told_once() {
     let told = errors(&missing);
     assert!(told.contains("--map-path") && told.contains(&console.url), "{told}");
 }
+
+#[test]
+fn a_submission_becomes_the_jobs_file_unless_the_job_has_a_schedule() {
+    let console = Console::start(&["serve"], "");
+    let service = Service::start(|_| Reply::solr(["d1"]));
+    let submit = |metric: &str| {
+        let folder = Folder::with_job(&service.url(), 2, 2, json!({ "metrics": [metric] }));
+        folder.run(&["run", "job.json", "--server", &console.url]).expect(0);
+        console.get("/jobs/shop").1.split_once("<pre").unwrap().1.contains(metric)
+    };
+    assert!(submit("P@1") && submit("P@2"));
+    let nightly = "period=86400&day=0&time=02%3A00&gates=";
+    assert_eq!(console.call(Method::POST, "/jobs/shop/watch", &[], nightly).0, 303);
+    assert!(!submit("P@3"));
+    assert!(console.get("/jobs/shop").1.contains("not the one that shop@0003 was started with"));
+}

@@ -230,7 +230,7 @@ fn results_are_given_by_concept_and_each_annotator_is_timed() {
     let best = folder.run(&["best", "out/shop"]).expect(0).stdout;
     assert!(best.contains("RR by concept, under mode=transform") && best.contains("(no concept)"));
     folder.run(&["report", "out/shop", "-o", "report.html"]).expect(0);
-    assert!(folder.read("report.html").contains("<td>&lt;place&gt;</td>"));
+    assert!(folder.read("report.html").contains(">&lt;place&gt;</td>"));
     let compare = ["compare", "out/shop", "--after", "mode=transform", "--by", "concept", "--json"];
     let groups = folder.run(&compare).expect(0).json()["tags"][0]["values"].take();
     let names = groups.as_array().unwrap().iter().map(|group| group["name"].as_str().unwrap());

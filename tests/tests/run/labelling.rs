@@ -28,12 +28,9 @@ fn a_run_without_judgements_shows_what_needs_none() {
     );
     assert_eq!(found["mostDifferent"][0]["changedQueries"], 9);
     assert_eq!(found["mostChanged"].as_array().unwrap().len(), 9);
-    for line in ["best out", "report out --out -"] {
+    for (line, advice) in [("best out", "rufous unjudged"), ("report out --out -", "Judge page")] {
         let shown = folder.run_line(line).expect(0).stdout;
-        assert!(
-            shown.contains("no judgements yet") && shown.contains("rufous unjudged"),
-            "{shown}"
-        );
+        assert!(shown.contains("no judgements yet") && shown.contains(advice), "{shown}");
     }
     folder.run_line("compare out").expect(2).says("has no judgements");
     folder.run_line("compare out --after w=2 --fail-if drop>0.5").expect(1);

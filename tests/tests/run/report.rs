@@ -33,7 +33,7 @@ fn the_report_has_every_view_and_keeps_text_as_text() {
     ] {
         assert!(page.contains(shown), "no {shown} in {page}");
     }
-    assert_eq!(page.matches("<svg").count(), 3);
+    assert_eq!(page.matches("<svg").count(), 4);
     assert!(["<script", "<img", "<b>", "NaN"].iter().all(|markup| !page.contains(markup)));
 }
 
@@ -49,4 +49,30 @@ fn a_run_without_a_grid_has_a_report_too() {
     folder.run_job(&[]).expect(0);
     let page = folder.run(&["report", "out", "--out", "-"]).expect(0).stdout;
     assert!(page.contains("<p>RR 1.0000</p>") && !page.contains("<svg"), "{page}");
+}
+
+#[test]
+fn a_large_runs_stored_overview_gives_the_report_that_its_rows_give() {
+    let service = Service::start(rufous_tests::ranked);
+    let folder = Folder::with_job(&service.url(), 100, 1000, json!({}));
+    folder.run_job(&[]).expect(0);
+    let overview = "out/shop/runs/0001/overviews/0.json";
+    let stored = folder.read(overview);
+    let pages = || {
+        let server = rufous_tests::Server::start(&mut folder.command(&[
+            "serve",
+            "--api",
+            "127.0.0.1:0",
+            "--out",
+            "out",
+        ]));
+        // The report waits for the overview, which the other page then has at once.
+        ["report.html", "settings?page=7"]
+            .map(|page| server.get(&format!("/runs/shop@0001/{page}")).text())
+    };
+    let from_overview = pages();
+    assert!(from_overview[1].contains("701 to 800 of 1,00"), "{}", from_overview[1]);
+    folder.write(overview, &stored[..stored.len() / 2]);
+    assert!(pages() == from_overview);
+    assert!(folder.read(overview) == stored);
 }

@@ -53,6 +53,10 @@ pub struct Comparison {
     #[doc(hidden)]
     #[serde(skip)]
     pub all_queries: Vec<ComparedQuery>,
+    /// The names of the metrics for which a gain is a fall.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub lower_is_better: Vec<String>,
 }
 
 /// One query's scores on both sides.

@@ -27,7 +27,7 @@ pub use self::gate::Gate;
 use self::matched::{MatchedQuery, match_queries, paired_scores};
 pub use self::matching::{shared_metrics, shared_queries};
 
-pub use self::options::{CompareOptions, Rescoring, Side};
+pub use self::options::{CompareOptions, Side};
 pub use self::requirement::requirement;
 use self::run_scores::RunScores;
 use self::run_verdict::RunVerdict;
@@ -36,6 +36,7 @@ use self::significance::compare_family;
 use crate::judgements::stored_judgements;
 use crate::pass::Pass;
 pub use crate::ranking::{GradedHit, ServedRanking};
+pub use crate::rescoring::Rescoring;
 use crate::table::Segments;
 
 /// Compares the second side with the first. Memory grows with the queries plus the settings.
@@ -96,6 +97,12 @@ async fn read_comparison(
         warnings: Vec::new(),
         gates: Vec::new(),
         all_queries: movers::all_queries(&queries, options.target),
+        lower_is_better: plans[0]
+            .metrics
+            .iter()
+            .filter(|it| it.formula.lower_is_better())
+            .map(|it| it.name.clone())
+            .collect(),
     };
     comparison.gates =
         requirement::check_all(options.required, &comparison, sides, &queries).await?;

@@ -1,12 +1,10 @@
 //! What is to be compared, and how.
 
-use rufous_model::{Guardrail, Row};
+use rufous_model::Guardrail;
 use rufous_store::Run;
 
 use crate::overview::Overview;
-
-/// Scores a row anew from its ranking.
-pub type Rescoring<'a> = &'a (dyn Fn(&Row) -> Row + Sync);
+use crate::rescoring::Rescoring;
 
 /// One of the two settings that are compared. In a pair, the side before comes first.
 #[derive(Clone, Copy)]

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use rufous_model::{Element, Plan, Ranking, Row};
 use rufous_store::{Detail, ResultsError, Run};
 
-use super::options::{CompareOptions, Rescoring, Side};
+use super::options::{CompareOptions, Side};
+use crate::rescoring::Rescoring;
 use crate::table::ScoreTable;
 
 /// A run's scores and responses under the compared settings.

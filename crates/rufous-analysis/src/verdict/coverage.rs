@@ -6,6 +6,8 @@ use rufous_model::Plan;
 use super::sample::{DEPTH, Sample};
 
 const WORRYING_SHARE: f64 = 0.5;
+/// Ends the warning. A page has other words for it.
+pub const UNJUDGED_ADVICE: &str = "; `rufous unjudged` lists what to label next";
 
 /// Warns if more than half of the top hits in the best setting's sample are unjudged.
 pub(super) fn unjudged_warning(
@@ -25,8 +27,7 @@ pub(super) fn unjudged_warning(
     let share = unjudged as f64 / hits as f64;
     (share > WORRYING_SHARE).then(|| {
         format!(
-            "{:.0}% of the best setting's top {DEPTH} is unjudged, over {queries} queries; \
-             `rufous unjudged` lists what to label next",
+            "{:.0}% of the best setting's top {DEPTH} is unjudged, over {queries} queries{UNJUDGED_ADVICE}",
             100.0 * share,
         )
     })

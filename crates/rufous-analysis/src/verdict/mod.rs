@@ -19,6 +19,7 @@ mod ties;
 mod warnings;
 
 pub use self::agreement::{Agreement, machine_warnings};
+pub use self::coverage::UNJUDGED_ADVICE;
 pub(crate) use self::cross_validation::cross_validated_gain;
 pub(crate) use self::failures::FailureCounts;
 pub(crate) use self::findings::CONFIDENCE;

@@ -6,7 +6,7 @@ use rufous_analysis::compare::{
 
 pub use super::comparison_summary::headline;
 use super::comparison_summary::{facts, is_overruled};
-use super::phrases::query_score;
+use super::phrases::{query_score, warning};
 use super::rankings::{self, GRADES_NOTE, SideNames};
 use crate::view::{Block, DataTable, Figure, Section, Text, View, quoted, text};
 use crate::words::{NO_VALUE, interval, score, signed};
@@ -45,10 +45,14 @@ pub fn comparison(comparison: &Comparison, layout: ComparisonLayout) -> View {
         });
         let table = tests_table("metric".into(), rows, comparison.alpha, names);
         let title = "Metrics, with p-values corrected by Holm's method";
-        let note = format!(
+        let mut note = text![format!(
             "A difference is significant if the larger of its two p-values is at most {}.",
             comparison.alpha
-        );
+        )];
+        if !comparison.lower_is_better.is_empty() {
+            let names = quoted(&comparison.lower_is_better.join(", "));
+            note.push(text![" For ", names, ", lower is better, so a gain is a fall."]);
+        }
         view.push(Section::new(title, table).with_note(note));
     }
     for segments in &comparison.tags {
@@ -74,7 +78,7 @@ fn summary(comparison: &Comparison, layout: ComparisonLayout) -> Block {
     }
     if layout.with_warnings {
         // These warnings hold none of the user's text.
-        facts.extend(comparison.warnings.iter().map(|warning| Text::warning(warning.as_str())));
+        facts.extend(comparison.warnings.iter().map(|it| warning(it, |words| words.into())));
     }
     Block::Summary { headline: headline(comparison), facts }
 }

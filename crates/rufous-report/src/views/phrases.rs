@@ -1,8 +1,9 @@
 //! Phrases that several views share.
 
+use rufous_analysis::UNJUDGED_ADVICE;
 use serde_json::{Map, Value};
 
-use crate::view::{Text, quoted};
+use crate::view::{Text, quoted, text};
 use crate::words::{params, queries, score};
 
 pub(super) const UNJUDGED: &str = "without judgements";
@@ -34,4 +35,15 @@ pub(super) fn left_out(number: u64, why: &str) -> Option<Text> {
 /// Says how many of a setting's elements failed. Returns `None` if none did.
 pub(super) fn failed_as_worst(number: u64) -> Option<Text> {
     (number > 0).then(|| format!("{number} failed, counted as the worst score").into())
+}
+
+/// Shows one of a result's warnings. `as_text` says whether a user's text may be in it.
+pub(super) fn warning(message: &str, as_text: fn(&str) -> Text) -> Text {
+    Text::warning(match message.strip_suffix(UNJUDGED_ADVICE) {
+        Some(finding) => text![
+            as_text(finding),
+            Text::advice(UNJUDGED_ADVICE, "; more labels would make the scores surer")
+        ],
+        None => as_text(message),
+    })
 }

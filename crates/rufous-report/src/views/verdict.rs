@@ -6,6 +6,7 @@ use super::answer::{
     Advice, CUT_SHORT, NONE_MEETS, baseline_breaks_guardrail, breaks_guardrail, is_estimated,
     machine_judges,
 };
+use super::phrases::warning;
 use super::phrases::{FAILED_THROUGHOUT, UNJUDGED, WEIGHTLESS, left_out, setting};
 use super::{guardrails, judges, labelling, latency};
 use crate::view::{Block, GainBar, Section, Text, Tick, ValueRange, quoted, text};
@@ -89,10 +90,7 @@ fn gain_bar(verdict: &Verdict) -> Option<Block> {
 fn warnings(board: &Leaderboard) -> Vec<Text> {
     // These warnings name axes, their values and sources.
     let warnings = board.verdict.iter().flat_map(|verdict| &verdict.warnings);
-    warnings
-        .map(|warning| Text::warning(Text::message(warning)))
-        .chain(latency::cache_warning(board))
-        .collect()
+    warnings.map(|it| warning(it, Text::message)).chain(latency::cache_warning(board)).collect()
 }
 
 fn judged_headline(board: &Leaderboard, advice: Advice) -> Text {

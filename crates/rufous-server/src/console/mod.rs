@@ -4,6 +4,7 @@
 mod addresses;
 mod assets;
 mod cache;
+mod chosen_sides;
 mod compare;
 mod frame;
 mod job;

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use rufous_actors::Error;
 use rufous_actors::messages::ShowJob;
 use rufous_report::views;
+use rufous_results::Results;
 use rufous_run::JobReport;
 
 use super::addresses;
@@ -26,6 +27,10 @@ pub(super) async fn page(mut run: ShownRun) -> PageResult {
         Err(Error::UnknownJob(_)) => None,
         Err(error) => return Err(error.into()),
     };
+    if report.as_ref().is_some_and(|it| it.status.is_finished()) && !run.results.is_finished() {
+        // It has ended since its journal was read.
+        run.results = Results::of_run(run.server.open_run(&run.id).await?);
+    }
     let (overview, plan, metric) = (run.overview().await?, run.plan().clone(), run.metric);
     // A search's curves take a fit of its model.
     let findings =
@@ -89,7 +94,7 @@ async fn ending(run: &ShownRun) -> Result<Markup, ConsolePage> {
         section {
             h2 { "What next" }
             p.row {
-                a href=(run.address(QUERIES)) { "Look through all queries" }
+                a href=(run.address(JUDGE)) { "Judge more hits" }a href=(run.address(QUERIES)) { "Look through all queries" }
                 a href=(run.address(PLAYGROUND)) { "Try queries of your own" }
                 a href=(addresses::editor(&run.plan().name)) { "Edit the job" }
                 a href=(addresses::job(&run.plan().name)) { "Run it again, or on a schedule" }

@@ -4,17 +4,15 @@
 mod gates;
 mod schedule;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
 use rufous_actors::messages::ListJobs;
 use rufous_analysis::{keeps_overviews, whole_overview};
 use rufous_run::JobId;
-use rufous_store::{JobWatch, Store, StoreError};
-use tokio::sync::Mutex;
 
 pub(crate) use self::gates::{check_gates, open_failure};
 pub(crate) use self::schedule::{DAY, HOUR, WEEK, next_time};
@@ -24,67 +22,6 @@ use crate::server::{Server, spawn_store_read};
 const TICK: Duration = Duration::from_secs(1);
 /// A run that another process has written meets the gates within this time.
 const GATE_ROUND: Duration = Duration::from_secs(300);
-
-/// The jobs' watches. Only this process writes them, so they are read once.
-pub(crate) struct Watches {
-    store: Store,
-    by_job: Mutex<BTreeMap<String, JobWatch>>,
-    are_gates_due: AtomicBool,
-}
-
-impl Watches {
-    pub async fn read(store: &Store) -> Result<Self, StoreError> {
-        let mut by_job = BTreeMap::new();
-        for name in store.kept_jobs().await? {
-            let watch = match JobWatch::read(store, &name).await {
-                Ok(Some(watch)) => watch,
-                Ok(None) => continue,
-                Err(error) => {
-                    let trouble = format!(
-                        "Its schedule and gates cannot be read: {error}\nFix: save them again"
-                    );
-                    JobWatch { trouble: Some(trouble), ..JobWatch::default() }
-                }
-            };
-            by_job.insert(name, watch);
-        }
-        Ok(Self {
-            store: store.clone(),
-            by_job: Mutex::new(by_job),
-            are_gates_due: AtomicBool::new(true),
-        })
-    }
-
-    pub async fn of(&self, name: &str) -> JobWatch {
-        self.by_job.lock().await.get(name).cloned().unwrap_or_default()
-    }
-
-    pub async fn all(&self) -> BTreeMap<String, JobWatch> {
-        self.by_job.lock().await.clone()
-    }
-
-    /// Changes a job's watch. A change that cannot be stored is not made.
-    pub async fn change(
-        &self,
-        name: &str,
-        change: impl FnOnce(&mut JobWatch),
-    ) -> Result<(), StoreError> {
-        let mut by_job = self.by_job.lock().await;
-        let earlier = by_job.get(name).cloned().unwrap_or_default();
-        let mut watch = earlier.clone();
-        change(&mut watch);
-        if watch != earlier {
-            watch.write(&self.store, name).await?;
-            by_job.insert(name.to_owned(), watch);
-        }
-        Ok(())
-    }
-
-    /// Has every job's latest run held against its gates soon.
-    pub fn call_for_gates(&self) {
-        self.are_gates_due.store(true, Ordering::SeqCst);
-    }
-}
 
 pub(crate) async fn keep_watch(server: Arc<Server>) -> Infallible {
     let (mut ended, mut gates_checked_at) = (HashSet::new(), Instant::now());
@@ -100,9 +37,7 @@ pub(crate) async fn keep_watch(server: Arc<Server>) -> Infallible {
             tokio::spawn(prepare_overviews(server.clone(), id.clone()));
         }
         ended = now_ended;
-        if server.watches.are_gates_due.swap(false, Ordering::SeqCst)
-            || gates_checked_at.elapsed() > GATE_ROUND
-        {
+        if server.watches.take_call_for_gates() || gates_checked_at.elapsed() > GATE_ROUND {
             gates::check_latest_runs(&server).await;
             gates_checked_at = Instant::now();
         }

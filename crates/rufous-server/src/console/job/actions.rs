@@ -13,7 +13,8 @@ use rufous_model::Diagnostic;
 use rufous_run::{JobId, JobReport};
 use rufous_store::{DefinitionPlace, Run};
 
-use super::{JobName, variables};
+use super::name::JobName;
+use super::variables;
 use crate::console::addresses::{self, encoded};
 use crate::console::frame::ConsolePage;
 use crate::console::shown_run::ShownRun;

@@ -2,6 +2,7 @@
 
 pub(super) mod actions;
 pub(super) mod card;
+mod name;
 mod page;
 mod runs;
 pub(super) mod variables;
@@ -10,12 +11,9 @@ pub(super) mod watch;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{FromRequestParts, Path};
-use axum::http::request::Parts;
-use axum::routing::{get, post};
-use rufous_model::can_name_folder;
 
-use super::frame::ConsolePage;
+use axum::routing::{get, post};
+
 use crate::server::Server;
 
 pub(super) fn routes() -> Router<Arc<Server>> {
@@ -27,18 +25,4 @@ pub(super) fn routes() -> Router<Arc<Server>> {
         .route("/jobs/{name}/accept", post(watch::accept))
         .route("/runs/{id}/resume", post(actions::resume))
         .route("/runs/{id}/note", post(actions::save_note))
-}
-
-/// The name in a path, which is safe to look for in the store.
-pub(super) struct JobName(pub String);
-
-impl<S: Send + Sync> FromRequestParts<S> for JobName {
-    type Rejection = ConsolePage;
-
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ConsolePage> {
-        match Path::<String>::from_request_parts(parts, state).await {
-            Ok(Path(name)) if can_name_folder(&name) => Ok(Self(name)),
-            _ => Err(ConsolePage::not_found("this address names no job")),
-        }
-    }
 }

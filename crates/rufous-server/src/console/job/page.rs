@@ -10,7 +10,8 @@ use rufous_results::{JobHistory, Results};
 use rufous_run::{JobId, JobReport};
 use rufous_store::{DefinitionPlace, Run, Status};
 
-use super::{JobName, actions, card, runs, watch};
+use super::name::JobName;
+use super::{actions, card, runs, watch};
 use crate::console::addresses;
 use crate::console::cache::ResultCache;
 use crate::console::frame::{ConsolePage, PageResult};

@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::kept_jobs::{KeptJob, Variables};
+use crate::job_memory::Variables;
+use crate::kept_jobs::KeptJob;
 use crate::server::Server;
 
 /// Keeps a variable's field apart from the form's own.

@@ -13,7 +13,7 @@ use rufous_run::{JobId, JobReport};
 use rufous_store::{JobWatch, Run, Schedule, Status};
 use serde::Deserialize;
 
-use super::JobName;
+use super::name::JobName;
 use crate::console::addresses;
 use crate::console::frame::ConsolePage;
 use crate::console::widgets::{run_link, time};

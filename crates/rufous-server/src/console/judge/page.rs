@@ -20,7 +20,7 @@ pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>, first: &[Ca
     html! {
         div #judge data-turn=(address) data-rater=[rater] data-first=(first) {
             @if rater.is_none() {
-                form #who .row {
+                form #who .row hidden {
                     label { "Your name " input name="rater" maxlength="100" autocomplete="name" required; }
                     button.primary { "Start judging" }
                 }

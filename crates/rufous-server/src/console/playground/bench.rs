@@ -26,7 +26,8 @@ use crate::console::job::variables;
 
 use crate::console::recent::Recent;
 use crate::error::ApiError;
-use crate::kept_jobs::{KeptJob, Variables};
+use crate::job_memory::Variables;
+use crate::kept_jobs::KeptJob;
 use crate::probe::shorten_timeouts;
 use crate::sent_job::SentJob;
 use crate::server::{Server, blocking};

@@ -204,6 +204,7 @@ if (rater) {
 } else {
   const field = find("#who input", HTMLInputElement);
   field.value = localStorage.getItem(NAME_KEY) ?? "";
+  part("who").hidden = false;
   part("who").addEventListener("submit", (event) => {
     event.preventDefault();
     const name = field.value.trim();

@@ -117,7 +117,10 @@ async function showHits() {
   const isNew = request.value.trim() !== "" && request.value !== pasted;
   const before = editor.value;
   await takeStep(isNew ? { kind: "paste", request: request.value } : { kind: "search" });
-  if (editor.value !== before) pasted = request.value;
+  if (editor.value === before) return;
+  // Its secrets are in their fields now, and need not stay in sight.
+  if (part("variables").hasChildNodes()) request.value = "";
+  pasted = request.value;
 }
 
 /** @param {Record<string, string>} from */

@@ -59,7 +59,7 @@ fn request_step() -> Markup {
             form #paste .stack {
                 label {
                     "A URL or a curl command"
-                    textarea #request rows="3" spellcheck="false" autocomplete="off" placeholder="http://localhost:9200/products/_search" {}
+                    textarea #request rows="5" spellcheck="false" autocomplete="off" placeholder="http://localhost:9200/products/_search" {}
                     small { "Paste one search as your application sends it. Passwords and keys are kept out of the job file." }
                 }
                 div.row {

@@ -20,7 +20,7 @@ use super::sample::show_hits;
 use crate::console::widgets::{refusal, warnings};
 use crate::error::{ApiError, JsonResult, THE_JOB};
 use crate::intake::Admission;
-use crate::kept_jobs::Variables;
+use crate::job_memory::Variables;
 use crate::probe::probe;
 use crate::sent_job::SentJob;
 use crate::server::{Server, blocking};
