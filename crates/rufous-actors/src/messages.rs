@@ -1,5 +1,7 @@
 //! The messages that you can send to a [`Node`]. Each has its own type of reply.
 
+use std::sync::Arc;
+
 use rufous_judging::JudgementSet;
 use rufous_model::{Diagnostic, Plan};
 use rufous_run::{Job, JobId, JobReport, Judged};
@@ -187,6 +189,13 @@ impl Submit {
             stored.secrets.clone_from(&self.job.plan.secrets);
             self.judge_change =
                 Some(JudgeChange { judge: new.clone(), secrets: stored.secrets.clone() });
+        }
+        // A search goes on in the way that it began with, which may be an earlier release's.
+        if let (Some(old), Some(new)) =
+            (&stored.search, &mut Arc::make_mut(&mut self.job.plan).search)
+            && !old.learns_rankings
+        {
+            (new.learns_rankings, new.deeper_request) = (false, None);
         }
         let submitted = match stored.unloaded_columns.is_empty() {
             true => self.job.plan.clone(),

@@ -133,4 +133,7 @@ pub struct SearchSummary {
     pub held_out_baseline: Option<f64>,
     /// Queries left out because they had no weight or no judgements when the search ran.
     pub unsent_queries: u64,
+    /// What a search without a budget expects the best of all settings to gain over its winner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_left: Option<f64>,
 }

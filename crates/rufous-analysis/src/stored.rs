@@ -62,7 +62,7 @@ convert!(Leaderboard <=> StoredLeaderboard:
 );
 convert!(SearchSummary <=> StoredSearchSummary:
     strategy, budget, grid_requests, grid_settings, tried_settings, held_out_queries,
-    held_out_best, held_out_baseline, unsent_queries
+    held_out_best, held_out_baseline, unsent_queries, expected_left
 );
 convert!(SourceStanding <=> StoredSourceStanding: name, params, value, metrics, queries, failures);
 

@@ -49,15 +49,26 @@ impl Estimates {
         self.metrics.iter().map(|metric| metric.as_ref().map_or(0, |it| it.unjudged)).collect()
     }
 
+    /// Returns the expected grade of a hit, if it is in the pool.
+    pub fn expected_grade(&self, query: usize, id: &str) -> Option<f64> {
+        Some(
+            self.model
+                .expected_grade(Pair { query, document: self.pool.queries[query].document(id)? }),
+        )
+    }
+
+    /// Returns a metric in the form that takes estimates, with the normalisers of the queries that have some.
+    pub fn metric(&self, index: usize) -> Option<(&ExpectedMetric, &[Option<Normaliser>])> {
+        self.metrics[index].as_ref().map(|it| (&it.metric, &it.normalisers[..]))
+    }
+
     /// Replaces a ranking's scores, given each hit's id and grade. An unjudged hit that is not in
     /// the pool gains nothing.
     pub fn apply(&self, query: usize, hits: &[(&str, Option<f64>)], scores: &mut [Score]) {
         let mut seen = HashSet::default();
         let mut known = Vec::with_capacity(hits.len());
         for (id, grade) in hits {
-            let document = self.pool.queries[query].document(id);
-            let estimate =
-                document.map(|it| self.model.expected_grade(Pair { query, document: it }));
+            let estimate = self.expected_grade(query, id);
             known.push(if seen.insert(*id) { (*grade, estimate) } else { (None, None) });
         }
         for (estimated, score) in self.metrics.iter().zip(scores) {

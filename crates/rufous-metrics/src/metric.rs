@@ -81,6 +81,11 @@ impl Metric {
         if self.kind == MetricKind::Empty { Some(1) } else { self.cutoff }
     }
 
+    /// Returns whether no hit below its depth can change its value.
+    pub fn is_blind_below_cutoff(&self) -> bool {
+        self.depth().is_some() && !self.judged_only && self.kind != MetricKind::Bpref
+    }
+
     /// Returns whether hits far down a list change its value only a little.
     pub fn is_top_heavy(&self) -> bool {
         matches!(self.kind, MetricKind::ReciprocalRank | MetricKind::Err | MetricKind::Rbp)

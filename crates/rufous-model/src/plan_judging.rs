@@ -10,6 +10,8 @@ use crate::{
     content_hash,
 };
 
+/// Without `minGain`, a gain matters from this share of the baseline's value.
+const USUAL_MIN_GAIN: f64 = 0.01;
 const DEPTH_WITHOUT_CUTOFF: usize = 10;
 /// A longer value of a column, such as a vector, enters a query's key as its hash.
 const LONGEST_KEY_VALUE: usize = 200;
@@ -68,6 +70,17 @@ impl Plan {
     /// Returns whether the run waits for its first labels: its first metric needs some, and has none.
     pub fn lacks_judgements(&self) -> bool {
         !self.has_judgements() && self.metrics[0].formula.needs_judgements()
+    }
+
+    /// Returns the least gain that matters, where the baseline has this value.
+    pub fn min_gain(&self, of_baseline: f64) -> f64 {
+        self.judging.min_gain.unwrap_or(USUAL_MIN_GAIN * of_baseline.abs())
+    }
+
+    /// Returns whether the first metric follows from the order of the hits and what each is worth.
+    pub fn is_decided_by_ranking(&self) -> bool {
+        let counts_each_hit = matches!(self.scoring.unjudged, Unjudged::Zero | Unjudged::Estimate);
+        self.estimable(0).is_some() && counts_each_hit && self.scoring.validations.is_empty()
     }
 
     /// Returns the strategy that a search follows. With no label to steer by, it is random.

@@ -1,7 +1,10 @@
 //! Builds an element's request from its plan.
 
 use crate::template::{Escape, Template, Values};
-use crate::{Body, Edit, Element, Method, Plan, Request, RequestHash, ResponseFormat, Secrets};
+use crate::{
+    Body, Edit, Element, Method, Plan, Request, RequestHash, RequestTemplate, ResponseFormat,
+    Secrets,
+};
 
 pub(crate) struct EditedTemplate<'a> {
     pub params: Vec<(&'a str, &'a Template)>,
@@ -105,8 +108,17 @@ impl Plan {
         }
     }
 
+    /// Returns the template of what is sent, which for a search may ask for a deeper page.
     pub(crate) fn edited(&self, element: Element, source: usize) -> EditedTemplate<'_> {
-        let template = &self.sources[source].request;
+        let deeper = self.search.as_ref().and_then(|search| search.deeper_request.as_ref());
+        self.edit(deeper.unwrap_or(&self.sources[source].request), element)
+    }
+
+    pub(crate) fn edit<'a>(
+        &'a self,
+        template: &'a RequestTemplate,
+        element: Element,
+    ) -> EditedTemplate<'a> {
         let mut edited = EditedTemplate {
             params: by_name(&template.params),
             headers: by_name(&template.headers),

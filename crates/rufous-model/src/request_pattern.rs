@@ -42,7 +42,8 @@ impl Plan {
     }
 
     fn source_pattern(&self, element: Element, source: usize) -> Value {
-        let (template, edited) = (&self.sources[source].request, self.edited(element, source));
+        let template = &self.sources[source].request;
+        let edited = self.edit(template, element);
         let values = self.values(element, None);
         let base = self.target(source, element.setting).1.replicas[0].shown_base();
         let mut pattern = json!({

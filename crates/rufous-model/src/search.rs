@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Element;
+use crate::{Element, RequestTemplate};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +24,20 @@ pub struct Search {
     pub training: Vec<u32>,
     /// The queries that only the winner and the baseline are run on. Sorted.
     pub held_out: Vec<u32>,
+    /// Whether the strategy models each document's score. A search of release 0.1.0 does not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub learns_rankings: bool,
+    /// The only source's request with a deeper page, which is sent in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deeper_request: Option<RequestTemplate>,
+    /// Whether it ends once more requests are unlikely to gain `minGain`. The budget is then only a ceiling.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stops_by_itself: bool,
+}
+
+impl Search {
+    /// The deepest page that a search asks for unbidden. Deeper ones cost a service more.
+    pub const DEEPER_PAGE: usize = 30;
 }
 
 /// One setting on a few queries, asked for in the preflight and again at the end.

@@ -20,8 +20,13 @@ pub(crate) async fn next_training_elements(
     tables: &MetricTables,
 ) -> Result<Vec<Element>, ResultsError> {
     let (plan, grid) = (&run.plan, &run.plan.grid);
-    let ask_strategy =
-        |search: &Search| SearchModel::new(tables, search, &search.training).next_elements();
+    let ask_strategy = async |search: &Search| -> Result<_, ResultsError> {
+        Ok(SearchModel::new(tables, search, &search.training)
+            .with_rankings(run)
+            .await?
+            .next_elements()
+            .await)
+    };
     let budget = SearchBudget::of(plan, search);
     let queries = search.training.len() as u64;
     let affordable = search.budget.saturating_sub(budget.least) / queries;
@@ -30,9 +35,10 @@ pub(crate) async fn next_training_elements(
     let for_latency = wanted_for_latency(plan).min((affordable - for_inert_axes).div_ceil(2));
     let reserved = (for_inert_axes + for_latency) * queries;
     if reserved == 0 {
-        return Ok(ask_strategy(search).await);
+        return ask_strategy(search).await;
     }
-    let chosen = ask_strategy(&Search { budget: search.budget - reserved, ..search.clone() }).await;
+    let chosen =
+        ask_strategy(&Search { budget: search.budget - reserved, ..search.clone() }).await?;
     if !chosen.is_empty() {
         return Ok(chosen);
     }
@@ -40,7 +46,7 @@ pub(crate) async fn next_training_elements(
     let shortlist = Shortlist::of_scores(tables);
     let Some(&leader) = shortlist.ranking().iter().find(|it| Some(**it) != grid.baseline()) else {
         // A run of release 0.1.0 reserved nothing, and may need the rest to complete its leader.
-        return Ok(ask_strategy(search).await);
+        return ask_strategy(search).await;
     };
     let mut plain = leader;
     for inert in inert_axes {

@@ -25,6 +25,7 @@ mod scoring;
 mod search_rounds;
 mod stored_report;
 mod totals;
+mod warm_start;
 mod working_searches;
 mod writer;
 

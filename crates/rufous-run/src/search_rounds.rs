@@ -12,6 +12,7 @@ use crate::estimating::estimated_tables;
 use crate::judge::{due_turn, steering_turn};
 use crate::latency_rounds;
 use crate::leader_variants::next_training_elements;
+use crate::warm_start::free_elements;
 
 /// Caches the scores read from a run's parts so far, so that each round reads only the new parts.
 #[derive(Default)]
@@ -70,9 +71,17 @@ pub(crate) async fn next_step(
     let tables = estimated_tables(run).await?.unwrap_or_else(|| observed.scores.tables(&run.plan));
     // Once latency is being measured, the finalists stand.
     if !run.history.has_round(RoundKind::Latency) {
-        let baseline = untried_baseline(tables.target(), search);
-        if !baseline.is_empty() {
-            return round(RoundKind::Main, baseline);
+        let mut first = untried_baseline(tables.target(), search);
+        // The preflight is followed by one empty main round.
+        if search.stops_by_itself
+            && run.history.rounds.iter().filter(|it| it.kind == RoundKind::Main).count() == 1
+        {
+            first.extend(free_elements(run, search, tables.target()).await?);
+            first.sort();
+            first.dedup();
+        }
+        if !first.is_empty() {
+            return round(RoundKind::Main, first);
         }
         let chosen = next_training_elements(run, search, &tables).await?;
         if !chosen.is_empty() {

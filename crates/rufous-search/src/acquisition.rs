@@ -3,6 +3,8 @@
 //! A pair's value is the variance that its score would remove from the differences between the
 //! likely winners. Uncertainty that moves them all alike does not change which one wins.
 
+use std::collections::BTreeMap;
+
 use crate::candidates::Candidates;
 use crate::matrix::{Matrix, add_scaled, dot};
 use crate::observation::{Observation, Pair, is_unobserved};
@@ -29,9 +31,29 @@ pub(crate) enum Goal {
     Levels,
 }
 
+/// What a model does not know about each query.
+pub(crate) trait QueryDoubts {
+    fn query_count(&self) -> usize;
+
+    /// Returns whether a round is spread over the candidates by their chances. A pair's value leaves
+    /// out what the round's other queries will tell of the same setting.
+    fn spreads_requests(&self) -> bool {
+        false
+    }
+
+    /// Returns the covariance of a query's scores under some of the candidates, and by how much one
+    /// of its units moves the objective.
+    fn covariance(
+        &self,
+        query: usize,
+        candidates: &Candidates,
+        contenders: &[usize],
+    ) -> (Matrix, f64);
+}
+
 /// Selects the `count` most useful unobserved pairs, or fewer if the contenders offer no more.
 pub(crate) fn select_pairs(
-    queries: &[QueryPosterior],
+    doubts: &dyn QueryDoubts,
     candidates: &Candidates,
     win_probabilities: &[f64],
     goal: Goal,
@@ -39,27 +61,42 @@ pub(crate) fn select_pairs(
     seen: &[Observation],
     rng: &mut Rng,
 ) -> Vec<Pair> {
-    let max_per_query = 2 + 3 * count.div_ceil(queries.len());
+    let max_per_query = 2 + 3 * count.div_ceil(doubts.query_count());
     let importance: Vec<_> =
         win_probabilities.iter().map(|chance| libm::pow(*chance, TEMPERING_EXPONENT)).collect();
     let mut valued_pairs = Vec::new();
-    for (query, posterior) in (0..).zip(queries) {
+    for query in 0..doubts.query_count() as u32 {
         let contenders = weighted_sample(&importance, CONTENDERS_PER_QUERY.max(max_per_query), rng);
         let pairs: Vec<_> =
             contenders.iter().map(|at| Pair { query, setting: candidates.settings[*at] }).collect();
         let weights: Vec<_> = contenders.iter().map(|at| importance[*at]).collect();
         let unobserved = (0..pairs.len()).filter(|at| is_unobserved(seen, &pairs[*at])).collect();
-        let covariance = query_covariance(posterior, candidates, &contenders);
+        let (covariance, scale) = doubts.covariance(query as usize, candidates, &contenders);
 
         let mut steps = greedy_steps(covariance, &weights, goal, unobserved, max_per_query);
         pool_rising_reductions(&mut steps);
-        let scale = posterior.weighted_scale;
+
         for step in steps {
             valued_pairs.push((step.variance_reduction * scale * scale, pairs[step.contender]));
         }
     }
     valued_pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    valued_pairs.into_iter().take(count).map(|(_, pair)| pair).collect()
+    if !doubts.spreads_requests() {
+        return valued_pairs.into_iter().take(count).map(|(_, pair)| pair).collect();
+    }
+    let total: f64 = importance.iter().sum();
+    let fair_share =
+        |(setting, own): (&u64, &f64)| (*setting, (count as f64 * own / total).ceil() as usize);
+    let mut room = BTreeMap::from_iter(candidates.settings.iter().zip(&importance).map(fair_share));
+    let has_room = |pair: &Pair| {
+        room.get_mut(&pair.setting)
+            .is_some_and(|left| left.checked_sub(1).map(|less| *left = less).is_some())
+    };
+    let (mut first, later): (Vec<_>, Vec<_>) =
+        valued_pairs.into_iter().map(|(_, pair)| pair).partition(has_room);
+    first.extend(later);
+    first.truncate(count);
+    first
 }
 
 /// Samples up to `count` indexes without replacement, with chances in proportion to their weights.
@@ -75,17 +112,25 @@ fn weighted_sample(weights: &[f64], count: usize, rng: &mut Rng) -> Vec<usize> {
     arrivals.into_iter().take(count).map(|(_, index)| index).collect()
 }
 
-/// Computes the posterior covariance of one query's scores under the contenders, in units of its scale.
-fn query_covariance(
-    query: &QueryPosterior,
-    candidates: &Candidates,
-    contenders: &[usize],
-) -> Matrix {
-    let explained = query.explained_factor(&candidates.cross_covariance, contenders).transposed();
-    Matrix::from_fn(contenders.len(), contenders.len(), |i, j| {
-        candidates.prior_covariance[contenders[i]][contenders[j]]
-            - dot(&explained[i], &explained[j])
-    })
+impl QueryDoubts for Vec<QueryPosterior> {
+    fn query_count(&self) -> usize {
+        self.len()
+    }
+
+    fn covariance(
+        &self,
+        query: usize,
+        candidates: &Candidates,
+        contenders: &[usize],
+    ) -> (Matrix, f64) {
+        let explained =
+            self[query].explained_factor(&candidates.cross_covariance, contenders).transposed();
+        let covariance = Matrix::from_fn(contenders.len(), contenders.len(), |i, j| {
+            candidates.prior_covariance[contenders[i]][contenders[j]]
+                - dot(&explained[i], &explained[j])
+        });
+        (covariance, self[query].weighted_scale)
+    }
 }
 
 /// Picks contenders for one query in turn, each time the one that removes the most variance.

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::design::TestPoint;
 use crate::matrix::{Cholesky, Matrix, add_scaled, dot};
 use crate::observation::Observation;
 use crate::posterior::{Posterior, Predictor};
@@ -80,6 +81,29 @@ impl Candidates {
         }
     }
 
+    /// Puts the candidates at the head of the visited settings, by falling merit.
+    pub fn put_leaders_first(&mut self, merits: Vec<f64>) {
+        let leaders = highest_first(self.settings.iter().copied().zip(merits));
+        self.visited.splice(..0, leaders);
+    }
+
+    /// Simulates by how much the best of the candidates is better than one of them. The draws are sorted.
+    pub fn regrets(
+        &self,
+        own: usize,
+        covariance: &Cholesky,
+        inflation: f64,
+        rng: &mut Rng,
+    ) -> Vec<f64> {
+        let regret = |_| {
+            let scores = self.draw(covariance, inflation, rng);
+            scores.iter().copied().fold(f64::MIN, f64::max) - scores[own]
+        };
+        let mut regrets = Vec::from_iter((0..MONTE_CARLO_DRAWS).map(regret));
+        regrets.sort_by(f64::total_cmp);
+        regrets
+    }
+
     /// Computes the posterior covariance of the candidates' mean scores.
     pub fn posterior_covariance(&self, posterior: &Posterior) -> Cholesky {
         let all: Vec<_> = (0..self.settings.len()).collect();
@@ -146,8 +170,11 @@ impl<'a> Predictors<'a> {
     }
 
     pub fn predict(&self, setting: u64) -> Vec<f64> {
-        let point = self.surrogate.design.point(setting);
-        self.predictors.iter().map(|predictor| predictor.predict(&point)).collect()
+        self.predict_at(&self.surrogate.design.point(setting))
+    }
+
+    pub fn predict_at(&self, point: &TestPoint) -> Vec<f64> {
+        self.predictors.iter().map(|predictor| predictor.predict(point)).collect()
     }
 }
 

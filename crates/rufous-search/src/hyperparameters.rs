@@ -3,7 +3,7 @@
 //! It maximises their prior times the *marginal likelihood*, the probability of the scores under the
 //! kernel. Every query is one more sample of the same kernel, whatever its own mean and scale.
 
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Shape};
 use crate::matrix::{Cholesky, Matrix, dot};
 use crate::observation::{CentredScores, Observation};
 use crate::rng::Rng;
@@ -11,7 +11,7 @@ use crate::space::Space;
 
 /// A step uses at most this many scores of a query, since the cost grows with the cube.
 const MAX_SCORES_PER_QUERY: usize = 20;
-const QUERIES_PER_STEP: usize = 16;
+pub(crate) const QUERIES_PER_STEP: usize = 16;
 const STEPS: usize = 60;
 const INITIAL_LEARNING_RATE: f64 = 0.15;
 /// The prior counts this many times. Scores move in steps, so a Gaussian likelihood is overconfident.
@@ -19,7 +19,7 @@ const PRIOR_STRENGTH: f64 = 3.0;
 
 /// Fits a kernel by stochastic gradient ascent, on a few queries at a time.
 pub(crate) fn fit_kernel<'a>(space: &'a Space, seen: &[Observation], rng: &mut Rng) -> Kernel<'a> {
-    let mut kernel = Kernel::new(space);
+    let kernel = Kernel::new(space, Shape::Metric);
     let by_query = seen.chunk_by(|a, b| a.pair.query == b.pair.query);
     let mut queries: Vec<_> =
         by_query.filter(|scores| is_informative(scores)).map(<[_]>::to_vec).collect();
@@ -30,13 +30,23 @@ pub(crate) fn fit_kernel<'a>(space: &'a Space, seen: &[Observation], rng: &mut R
 
     let sample_count: f64 =
         queries.iter().map(|scores| scores.len().div_ceil(MAX_SCORES_PER_QUERY) as f64).sum();
+    climb(kernel, sample_count, |kernel, step| minibatch_gradient(kernel, &mut queries, step, rng))
+}
+
+/// Climbs from a kernel's present hyperparameters. `gradient_at` sums the likelihood's gradient over
+/// [`QUERIES_PER_STEP`] of `sample_count` samples.
+pub(crate) fn climb<'a>(
+    mut kernel: Kernel<'a>,
+    sample_count: f64,
+    mut gradient_at: impl FnMut(&Kernel, usize) -> Vec<f64>,
+) -> Kernel<'a> {
     let count = kernel.hyperparameters().len();
     let prior_precisions: Vec<_> = (0..count)
         .map(|at| PRIOR_STRENGTH / kernel.prior_deviation(at).powi(2) / sample_count)
         .collect();
     let mut moments = vec![AdamMoments::default(); count];
     for step in 0..STEPS {
-        let gradient = minibatch_gradient(&kernel, &mut queries, step, rng);
+        let gradient = gradient_at(&kernel, step);
         let mut values = kernel.hyperparameters().to_vec();
         for (at, value) in values.iter_mut().enumerate() {
             let slope = gradient[at] / QUERIES_PER_STEP as f64 - prior_precisions[at] * *value;
@@ -126,7 +136,7 @@ mod tests {
         let mut rng = Rng::new(1, 0);
         let observe = |setting| Observation { pair: Pair { query: 0, setting }, score: rng.unit() };
         let scores: Vec<_> = (0..360).step_by(23).map(observe).collect();
-        let mut kernel = Kernel::new(&space);
+        let mut kernel = Kernel::new(&space, Shape::Metric);
         let start: Vec<_> = kernel.hyperparameters().iter().map(|_| rng.unit() - 0.5).collect();
         kernel.set_hyperparameters(start.clone());
         let mut gradient = vec![0.0; start.len()];

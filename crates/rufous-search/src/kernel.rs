@@ -79,8 +79,19 @@ fn warp_pieces(levels: usize) -> Vec<Range<usize>> {
     (0..count).map(|piece| start(piece)..start(piece + 1)).collect()
 }
 
+/// What a kernel is for, which says how smooth its functions may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// A metric, which moves in steps. This blends the Matérn kernels of order 1/2, whose functions
+    /// are jagged, and 3/2, whose functions have a slope everywhere.
+    Metric,
+    /// A document's score. This blends the orders 3/2 and 5/2, whose slopes are smooth too.
+    Document,
+}
+
 /// A covariance function over settings, with the *hyperparameters* that shape it.
 pub(crate) struct Kernel<'a> {
+    shape: Shape,
     numeric: Vec<AxisLayout<'a>>,
     categorical: Vec<AxisLayout<'a>>,
     /// The index of the first hyperparameter of the mixing matrix.
@@ -93,7 +104,7 @@ pub(crate) struct Kernel<'a> {
 
 impl<'a> Kernel<'a> {
     /// Creates a kernel with every hyperparameter at its prior mean of 0.
-    pub fn new(space: &'a Space) -> Self {
+    pub fn new(space: &'a Space, shape: Shape) -> Self {
         let mut numeric = Vec::new();
         let mut categorical = Vec::new();
         let mut next_index = SHARED_SCALE + 1;
@@ -110,6 +121,7 @@ impl<'a> Kernel<'a> {
         }
         let count = next_index + numeric.len() * numeric.len();
         let mut kernel = Self {
+            shape,
             numeric,
             categorical,
             mixing_start: next_index,
@@ -155,7 +167,11 @@ impl<'a> Kernel<'a> {
 
     /// Returns the variance that a setting shares with no other.
     fn noise_variance(&self) -> f64 {
-        MIN_NOISE_VARIANCE + 0.03 * self.exponentials[NOISE] * self.exponentials[NOISE]
+        self.least_noise_variance() + 0.03 * self.exponentials[NOISE] * self.exponentials[NOISE]
+    }
+
+    fn least_noise_variance(&self) -> f64 {
+        if self.shape == Shape::Metric { MIN_NOISE_VARIANCE } else { MIN_NOISE_VARIANCE / 30.0 }
     }
 
     /// Returns a number from 0, for scores that move in steps, to 1, for smooth ones.
@@ -189,11 +205,17 @@ impl<'a> Kernel<'a> {
         self.noiseless_covariance(a, b) + noise
     }
 
-    /// Computes the covariance without noise. It blends the Matérn kernels of order 1/2, whose
-    /// functions are jagged, and 3/2, whose functions have a slope everywhere.
+    /// Computes the covariance without noise.
     pub fn noiseless_covariance(&self, a: &Embedding, b: &Embedding) -> f64 {
         let distance = a.distance(b);
-        QUERY_MEAN_VARIANCE + (1.0 + self.smoothness() * distance) * libm::exp(-distance)
+        QUERY_MEAN_VARIANCE + self.polynomial(distance) * libm::exp(-distance)
+    }
+
+    fn polynomial(&self, distance: f64) -> f64 {
+        match self.shape {
+            Shape::Metric => 1.0 + self.smoothness() * distance,
+            Shape::Document => 1.0 + distance + self.smoothness() * distance * distance / 3.0,
+        }
     }
 
     /// Adds the gradient of `Σ factor(i, j) * covariance[i][j]`, summed over all `i` and `j`, with
@@ -208,16 +230,25 @@ impl<'a> Kernel<'a> {
         let smoothness = self.smoothness();
         let mut mixed_gradient = Matrix::zeros(points.len(), self.numeric.len());
         for (i, a) in points.iter().enumerate() {
-            gradient[NOISE] += factor(i, i) * 2.0 * (self.noise_variance() - MIN_NOISE_VARIANCE);
+            gradient[NOISE] +=
+                factor(i, i) * 2.0 * (self.noise_variance() - self.least_noise_variance());
             for (j, b) in points[..i].iter().enumerate() {
                 let distance = a.distance(b).max(1e-9);
-                let decay =
-                    (covariance[i][j] - QUERY_MEAN_VARIANCE) / (1.0 + smoothness * distance);
+                let decay = (covariance[i][j] - QUERY_MEAN_VARIANCE) / self.polynomial(distance);
                 // The pair counts twice, since the matrix is symmetric.
                 let weighted_decay = 2.0 * factor(i, j) * decay;
-                gradient[SMOOTHNESS] += weighted_decay * distance * smoothness * (1.0 - smoothness);
-                // This is the derivative with respect to half the squared distance.
-                let slope = weighted_decay * (smoothness - 1.0 - smoothness * distance) / distance;
+                // The second is the derivative with respect to half the squared distance.
+                let (by_smoothness, slope) = match self.shape {
+                    Shape::Metric => (
+                        weighted_decay * distance,
+                        weighted_decay * (smoothness - 1.0 - smoothness * distance) / distance,
+                    ),
+                    Shape::Document => (
+                        weighted_decay * distance * distance / 3.0,
+                        weighted_decay * (smoothness * (2.0 - distance) / 3.0 - 1.0),
+                    ),
+                };
+                gradient[SMOOTHNESS] += by_smoothness * smoothness * (1.0 - smoothness);
                 gradient[SHARED_SCALE] += slope * distance * distance;
                 for (axis, (a, b)) in a.mixed.iter().zip(&b.mixed).enumerate() {
                     mixed_gradient[i][axis] += slope * (a - b);

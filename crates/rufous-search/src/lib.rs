@@ -8,6 +8,8 @@
 //! 3. finds the settings that may be the best (`candidates`);
 //! 4. picks the requests that best tell those settings apart (`acquisition`).
 //!
+//! Where the metric follows from a ranking, a model of each document's score joins the surrogate (`rankings`).
+//!
 //! Under constraints, each of their measures gets a surrogate of its own (`constrained`).
 //!
 //! Warning: a search must pick the same pairs when it resumes on another machine or release. Keep
@@ -21,6 +23,7 @@ mod constraint;
 mod design;
 mod hyperparameters;
 mod kernel;
+
 pub mod matrix;
 mod mean_function;
 mod observation;
@@ -28,6 +31,7 @@ mod outlook;
 mod posterior;
 mod problem;
 mod random;
+mod rankings;
 mod rng;
 mod search;
 mod space;
@@ -35,6 +39,7 @@ mod surrogate;
 
 pub use constraint::{Constraint, Constraints, Measure};
 pub use observation::{Observation, Pair};
+pub use rankings::{QueryRankings, RankingMetric, Rankings, Response};
 pub use rng::Rng;
 pub use search::{Search, Strategy};
 pub use space::{Axis, Restriction};

@@ -30,13 +30,8 @@ pub(crate) struct CoefficientPosterior {
     pub mean: Vec<f64>,
     /// The inverse of the covariance.
     pub precision: Cholesky,
-}
-
-/// A posterior under one prior, and how well that prior explains the scores.
-struct PriorFit {
     /// Twice the log of the marginal likelihood, up to a constant.
-    evidence: f64,
-    posterior: CoefficientPosterior,
+    pub evidence: f64,
 }
 
 impl<'a> MeanFunction<'a> {
@@ -95,7 +90,7 @@ impl<'a> MeanFunction<'a> {
             }
         }
         let best = fits.into_iter().max_by(|a, b| a.evidence.total_cmp(&b.evidence));
-        best.expect("there are variances to try").posterior
+        best.expect("there are variances to try")
     }
 }
 
@@ -106,7 +101,7 @@ fn fit_with_prior(
     gram: &Matrix,
     radial_variance: f64,
     main_effect_variance: f64,
-) -> PriorFit {
+) -> CoefficientPosterior {
     let radial_count = gram.rows;
     let main_effect_count = information.len() - radial_count;
     let precision = Cholesky::new(Matrix::lower_from_fn(data_precision.rows, |i, j| {
@@ -123,5 +118,5 @@ fn fit_with_prior(
         - radial_count as f64 * libm::log(radial_variance)
         - main_effect_count as f64 * libm::log(main_effect_variance);
     let mean = precision.solve_transposed(whitened);
-    PriorFit { evidence, posterior: CoefficientPosterior { mean, precision } }
+    CoefficientPosterior { mean, precision, evidence }
 }

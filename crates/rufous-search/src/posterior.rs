@@ -33,6 +33,7 @@ struct SolvedSums {
 /// The posterior of one query's own Gaussian process.
 pub(crate) struct QueryPosterior {
     first_block: ScoreBlock,
+    scale: f64,
     /// How far this query moves the objective: its scale times its share of the weight.
     pub weighted_scale: f64,
 }
@@ -93,6 +94,20 @@ impl SolvedSums {
 }
 
 impl QueryPosterior {
+    /// Predicts the score under one of the query's observed settings from its other scores, and
+    /// returns by how much the true one is higher. `trend` is the mean function at each observed setting.
+    pub fn surprise(&self, observed: usize, trend: &[f64]) -> Option<f64> {
+        let ScoreBlock { settings, covariance, scores } = &self.first_block;
+        let place = settings.iter().position(|setting| *setting == observed)?;
+        let unexplained = settings
+            .iter()
+            .zip(&scores.deviations)
+            .map(|(at, score)| score - self.scale * trend[*at]);
+        let unit =
+            covariance.whiten((0..settings.len()).map(|at| f64::from(at == place)).collect());
+        Some(dot(&unit, &covariance.whiten(unexplained.collect())) / dot(&unit, &unit))
+    }
+
     /// Computes the `E` for which this query's posterior covariance is `prior - EᵀE`.
     ///
     /// `cross_covariance` has a row for each observed setting, and `columns` picks the settings wanted.
@@ -139,7 +154,7 @@ impl Posterior {
             }
             let first_block =
                 blocks.into_iter().next().unwrap_or_else(|| ScoreBlock::new(design, &[]));
-            queries.push(QueryPosterior { first_block, weighted_scale });
+            queries.push(QueryPosterior { first_block, scale, weighted_scale });
         }
 
         Self {

@@ -1,6 +1,7 @@
 //! The optimisation problem that every strategy is given.
 
 use crate::observation::{Observation, Pair, is_unobserved};
+use crate::rankings::Rankings;
 use crate::space::Space;
 
 /// The settings to choose from, the training queries and the budget.
@@ -10,6 +11,10 @@ pub(crate) struct Problem<'a> {
     pub weights: &'a [f64],
     pub budget: u64,
     pub seed: u64,
+    /// Present if the search learns from its responses' rankings.
+    pub rankings: Option<&'a Rankings>,
+    /// Present if the search stops once it is unlikely to gain this much more.
+    pub min_gain: Option<f64>,
 }
 
 impl Problem<'_> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::constraint::{Constraint, Constraints, MeasureModel};
 use crate::observation::{Observation, Pair};
 use crate::problem::Problem;
+use crate::rankings::Rankings;
 use crate::rng::Rng;
 use crate::space::{Axis, Restriction, Space};
 use crate::surrogate::Surrogate;
@@ -20,7 +21,7 @@ pub enum Strategy {
 }
 
 /// A search for the setting with the highest weighted mean score over the training queries.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Search {
     pub strategy: Strategy,
     /// The parameters to tune. No axis may be empty, and the product of their sizes must fit a `u64`.
@@ -32,6 +33,10 @@ pub struct Search {
     /// The most pairs that may be observed, those known before the first round included.
     pub budget: u64,
     pub seed: u64,
+    /// The responses behind the observations, if the metric can be told from a ranking.
+    pub rankings: Option<Arc<Rankings>>,
+    /// With this, an adaptive search without constraints stops once it is unlikely to gain this much more.
+    pub min_gain: Option<f64>,
 }
 
 impl Search {
@@ -66,6 +71,26 @@ impl Search {
         Surrogate::fit(&problem, seen, &mut Rng::new(self.seed, u64::MAX)).estimates(settings)
     }
 
+    /// Returns whether the next round would use [`Self::rankings`].
+    pub fn wants_rankings(&self, seen: &[Observation]) -> bool {
+        adaptive::wants_rankings(self.weights.len(), seen)
+    }
+
+    /// Lists queries and documents, each with how much its value bears on which setting wins. The
+    /// list is empty without rankings.
+    pub fn worth_of_labels(&self, seen: &[Observation]) -> Vec<(usize, u32, f64)> {
+        if self.rankings.is_none() || seen.is_empty() {
+            Vec::new()
+        } else {
+            adaptive::worth_of_labels(&self.problem(), seen)
+        }
+    }
+
+    /// Estimates by how much the best of all settings is better than one that was tried on every query.
+    pub fn expected_regret(&self, seen: &[Observation], setting: u64) -> f64 {
+        adaptive::expected_regret(&self.problem(), seen, setting)
+    }
+
     /// Estimates whether each of `settings` meets a constraint.
     pub fn estimate_meeting(&self, constraint: &Constraint, settings: &[u64]) -> Vec<bool> {
         let (problem, mut rng) = (self.problem(), Rng::new(self.seed, u64::MAX));
@@ -79,6 +104,13 @@ impl Search {
 
     fn problem(&self) -> Problem<'_> {
         let space = Space { restriction: self.restriction.clone(), ..Space::new(&self.axes) };
-        Problem { space, weights: &self.weights, budget: self.budget, seed: self.seed }
+        Problem {
+            space,
+            weights: &self.weights,
+            budget: self.budget,
+            seed: self.seed,
+            rankings: self.rankings.as_deref(),
+            min_gain: self.min_gain,
+        }
     }
 }

@@ -1,10 +1,16 @@
 mod simulation;
 
 use rufous_search::{Axis, Observation, Pair, Rng, Search, Strategy};
-use simulation::{Service, run, winner};
+use simulation::{Service, Shown, run_rounds, winner};
+
+fn run(search: &Search, seen: Vec<Observation>, score: impl Fn(Pair) -> f64) -> Vec<Observation> {
+    run_rounds(|seen| search.next(seen), search.budget, seen, score)
+}
 
 fn adaptive(axes: Vec<Axis>, queries: usize, budget: u64) -> Search {
     Search {
+        rankings: None,
+        min_gain: None,
         strategy: Strategy::Adaptive,
         axes,
         restriction: None,
@@ -145,4 +151,67 @@ fn a_budget_far_above_the_queries_is_not_given_up_after_the_initial_design() {
     let observe = |pair| Observation { pair, score: service.score(pair) };
     let initial: Vec<_> = search.next(&[]).into_iter().map(observe).collect();
     assert!(search.next(&initial).len() >= 24);
+}
+
+/// Returns every setting's mean on a service of three fields.
+fn true_means(service: &Service, queries: u32) -> Vec<f64> {
+    let total =
+        |setting| (0..queries).map(|query| service.score(Pair { query, setting })).sum::<f64>();
+    (0..1000).map(|setting| total(setting) / f64::from(queries)).collect()
+}
+
+#[test]
+fn rankings_find_more_in_five_requests_a_query_than_their_metric_does() {
+    let [by_metric, by_ids, by_scores] =
+        [Shown::MetricOnly, Shown::Ids, Shown::IdsAndScores].map(|shown| {
+            let found = |seed| {
+                let service = Service::new(6, 60, seed);
+                let search = service.search(Strategy::Adaptive, 300, seed);
+                winner(&search, &service.run(&search, shown)).1
+            };
+            (0..4).map(found).sum::<f64>()
+        });
+    assert!(by_ids > by_metric && by_scores > by_metric, "{by_metric}, {by_ids}, {by_scores}");
+}
+
+#[test]
+fn a_search_stops_by_itself_within_the_least_gain_and_knows_what_is_left() {
+    for (seed, shown) in [
+        (0, Shown::IdsAndScores),
+        (1, Shown::IdsAndScores),
+        (2, Shown::Ids),
+        (3, Shown::MetricOnly),
+    ] {
+        let service = Service::new(3, 50, seed);
+        let best = true_means(&service, 50).into_iter().fold(0.0, f64::max);
+        let least = 0.02 * best;
+        let search =
+            Search { min_gain: Some(least), ..service.search(Strategy::Adaptive, 5000, seed) };
+        let seen = service.run(&search, shown);
+        let (pick, mean) = winner(&search, &seen);
+        assert!(
+            seen.len() < 2500 && best - mean <= least,
+            "seed {seed}: {mean} of {best} in {}",
+            seen.len()
+        );
+        let left = Search { rankings: service.rankings(&seen, shown), ..search }
+            .expected_regret(&seen, pick);
+        assert!((0.0..least).contains(&left), "seed {seed}: {left} of {least}");
+    }
+}
+
+#[test]
+fn a_label_is_worth_something_only_near_the_top() {
+    let service = Service::new(3, 30, 0);
+    let mut search = service.search(Strategy::Adaptive, 150, 0);
+    let seen = service.run(&search, Shown::IdsAndScores);
+    assert!(search.worth_of_labels(&seen).is_empty());
+    search.rankings = service.rankings(&seen, Shown::IdsAndScores);
+    let mut rated = search.worth_of_labels(&seen);
+    rated.sort_by(|a, b| b.2.total_cmp(&a.2));
+    assert!(rated[19].2 > 0.0 && rated[rated.len() / 2].2 < rated[19].2 / 10.0);
+    for (query, document, _) in &rated[..20] {
+        let responses = &search.rankings.as_ref().unwrap().queries[*query].responses;
+        assert!(responses.iter().any(|response| response.hits[..8].contains(document)));
+    }
 }

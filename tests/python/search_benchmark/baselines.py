@@ -92,7 +92,10 @@ BASELINES: dict[str, Callable[[Truth, int], Iterator[Step]]] = {
 def baseline_picks(
     name: str, truth: Truth, seed: int, budgets: list[int], cache: Path
 ) -> list[int]:
-    file = cache / f"{name}-{truth.grid.fingerprint}-{seed}.json"
+    file = (
+        cache
+        / f"{name}-{truth.grid.collection.name}-{truth.grid.fingerprint}-{seed}.json"
+    )
     saved: dict[str, Any] = (
         json.loads(file.read_text()) if file.exists() else {"budget": 0}
     )

@@ -1,24 +1,28 @@
-"""The benchmark's grids, and their truth: every query's top ten and nDCG@10 under every setting."""
+"""The benchmark's grids, and their truth: every query's first hits and nDCG@10 under every setting."""
 
 import csv
 import hashlib
 import json
 import math
+import os
 import runpy
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bm25f import rank_all
 
 SHARED = Path(__file__).resolve().parents[4] / "shared"
 METRIC = "nDCG@10"
 DEPTH = 10
+# The deepest page that a search asks for.
+SAVED_HITS = 30
 NO_DOCUMENT = -1
 
 Axes = dict[str, list[Any]]
@@ -29,8 +33,12 @@ class Grid:
     axes: Axes
     baseline: dict[str, Any]
     collection: Path
-    # What the demo service is asked. Without it, the truth is the outside script's.
+    # What the service is asked. Without it, the collection is ranked by BM25F.
     params: dict[str, str] | None = None
+    # Whether the service is a real Solr, and not the demo's.
+    is_on_solr: bool = False
+    # Whether a search is served scores, and as many hits as it asks for. Otherwise it gets ten ids.
+    has_scores: bool = True
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -40,7 +48,7 @@ class Grid:
     def fingerprint(self) -> str:
         """Part of each cached file's name, so that an edited grid is measured again."""
         return hashlib.sha256(
-            json.dumps([self.axes, self.params]).encode()
+            json.dumps([self.axes, self.params, SAVED_HITS]).encode()
         ).hexdigest()[:8]
 
     def setting(self, params: dict[str, str]) -> int:
@@ -55,9 +63,14 @@ class Grid:
 class Truth:
     grid: Grid
     scores: np.ndarray  # settings x queries
-    tops: np.ndarray  # settings x queries x DEPTH, as places in `docs`
+    hits: np.ndarray  # settings x queries x SAVED_HITS, as places in `docs`
+    hit_scores: np.ndarray
     queries: list[str]
     docs: list[str]
+
+    @property
+    def tops(self) -> np.ndarray:
+        return self.hits[:, :, :DEPTH]
 
     def regret(self, setting: int) -> float:
         """How far a setting falls short of the best mean, in percent."""
@@ -67,7 +80,11 @@ class Truth:
     def judgements(self) -> Iterator[list[str]]:
         """Query, document and grade."""
         with (self.grid.collection / "qrels.tsv").open() as file:
-            yield from list(csv.reader(file, delimiter="\t"))[1:]
+            rows, queries = (
+                list(csv.reader(file, delimiter="\t"))[1:],
+                set(self.queries),
+            )
+        yield from (row for row in rows if row[0] in queries)
 
 
 def cranfield(rufous: Path, cache: Path) -> Grid:
@@ -127,10 +144,56 @@ def cranfield_demo(rufous: Path, cache: Path) -> Grid:
     )
 
 
+def cranfield_ids(rufous: Path, cache: Path) -> Grid:
+    return replace(cranfield(rufous, cache), has_scores=False)
+
+
+def cranfield_solr(rufous: Path, cache: Path) -> Grid:
+    """It has every second query. Measure it under `tests/real-services --for`."""
+    return Grid(
+        axes={
+            "title": [0, 0.25, 0.5, 1, 2],
+            "tie": [0, 0.3, 1],
+            "mm": ["1", "30%", "50%"],
+            "field": ["title", "text"],
+            "pairs": [0, 0.15, 0.4, 1],
+            "slop": [0, 4],
+        },
+        baseline={
+            "title": 1,
+            "tie": 0,
+            "mm": "1",
+            "field": "text",
+            "pairs": 0,
+            "slop": 0,
+        },
+        collection=SHARED / "cranfield",
+        params={
+            "q": "{{query|lucene}}",
+            "defType": "edismax",
+            "qf": "title^{{title}} text",
+            "tie": "{{tie}}",
+            "mm": "{{mm}}",
+            "pf2": "{{field}}^{{pairs}}",
+            "ps2": "{{slop}}",
+        },
+        is_on_solr=True,
+    )
+
+
+def catalogue_bm25f(rufous: Path, cache: Path) -> Grid:
+    return replace(
+        cranfield(rufous, cache), collection=catalogue(rufous, cache).collection
+    )
+
+
 GRIDS: dict[str, Callable[[Path, Path], Grid]] = {
     "cranfield": cranfield,
     "catalogue": catalogue,
     "cranfield-demo": cranfield_demo,
+    "cranfield-solr": cranfield_solr,
+    "cranfield-ids": cranfield_ids,
+    "catalogue-bm25f": catalogue_bm25f,
 }
 
 
@@ -147,6 +210,17 @@ def serving(command: list[str | Path]) -> Iterator[str]:
             server.kill()
 
 
+def write_rankings(
+    file: Path, hits: np.ndarray, scores: np.ndarray | None = None
+) -> None:
+    """Writes settings x queries x hits for the server of saved rankings."""
+    saved = np.zeros((*hits.shape[:2], SAVED_HITS), [("id", "<i2"), ("score", "<f4")])
+    saved["id"] = NO_DOCUMENT
+    saved["id"][:, :, : hits.shape[2]] = hits
+    saved["score"] = 0 if scores is None else scores
+    saved.tofile(file)
+
+
 def full_grid_rows(
     grid: Grid, params: dict[str, str], rufous: Path
 ) -> Iterator[dict[str, Any]]:
@@ -158,14 +232,23 @@ def full_grid_rows(
         "--collection",
         grid.collection,
     ]
-    with tempfile.TemporaryDirectory() as scratch, serving(engine) as url:
+    service = (
+        nullcontext(os.environ["RUFOUS_TEST_SOLR"] + "/solr/products/select")
+        if grid.is_on_solr
+        else serving(engine)
+    )
+    with tempfile.TemporaryDirectory() as scratch, service as url:
+        queries = (grid.collection / "queries.jsonl").read_text().splitlines(True)
+        Path(scratch, "queries.jsonl").write_text(
+            "".join(queries[:: 2 if grid.is_on_solr else 1])
+        )
         job = {
             "jobName": "truth",
             "url": url,
             "engine": "solr",
-            "queries": str(grid.collection / "queries.jsonl"),
+            "queries": "queries.jsonl",
             "judgements": str(grid.collection / "qrels.tsv"),
-            "params": {"q": "{{query}}", "fl": "id"} | params,
+            "params": {"q": "{{query}}", "fl": "id,score", "rows": SAVED_HITS} | params,
             "grid": grid.axes,
             "metrics": [METRIC],
         }
@@ -186,30 +269,29 @@ def full_grid_rows(
 
 def measure(grid: Grid, rufous: Path, file: Path) -> None:
     if grid.params is None:
-        script = SHARED / "tuning/bm25_grid.py"
-        subprocess.run(
-            [sys.executable, script, grid.collection, file],
-            check=True,
-            stdout=sys.stderr,
-        )
+        np.savez(file, **rank_all(grid.collection, grid.axes, SAVED_HITS))
         return
     settings = math.prod(grid.shape)
     docs: dict[str, int] = {}
     scores: dict[str, np.ndarray] = {}
     tops: dict[str, np.ndarray] = {}
+    hit_scores: dict[str, np.ndarray] = {}
     for row in full_grid_rows(grid, grid.params, rufous):
         query, setting = row["queryId"], grid.setting(row["params"])
         if query not in scores:
             scores[query] = np.full(settings, np.nan)
-            tops[query] = np.full((settings, DEPTH), NO_DOCUMENT, np.int16)
+            tops[query] = np.full((settings, SAVED_HITS), NO_DOCUMENT, np.int16)
+            hit_scores[query] = np.zeros((settings, SAVED_HITS), np.float32)
         scores[query][setting] = row["metrics"][METRIC]
+        hit_scores[query][setting, : len(row["ids"])] = row.get("scores") or []
         tops[query][setting, : len(row["ids"])] = [
             docs.setdefault(doc, len(docs)) for doc in row["ids"]
         ]
-    np.savez_compressed(
+    np.savez(
         file,
         scores=np.stack(list(scores.values()), axis=1).reshape(*grid.shape, -1),
         tops=np.stack(list(tops.values()), axis=1),
+        hit_scores=np.stack(list(hit_scores.values()), axis=1),
         queries=list(scores),
         docs=list(docs),
     )
@@ -217,7 +299,7 @@ def measure(grid: Grid, rufous: Path, file: Path) -> None:
 
 def load_truth(name: str, rufous: Path, cache: Path) -> Truth:
     grid = GRIDS[name](rufous, cache)
-    file = cache / f"{name}-{grid.fingerprint}.npz"
+    file = cache / f"{grid.collection.name}-{grid.fingerprint}.npz"
     if not file.exists():
         unfinished = file.with_suffix(".new.npz")
         measure(grid, rufous, unfinished)
@@ -229,7 +311,8 @@ def load_truth(name: str, rufous: Path, cache: Path) -> Truth:
     return Truth(
         grid,
         scores,
-        saved["tops"].reshape(*scores.shape, DEPTH),
+        saved["tops"],
+        saved["hit_scores"],
         queries,
         saved["docs"].tolist(),
     )

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from grids import DEPTH, METRIC, SHARED
+from grids import DEPTH, METRIC, SHARED, load_truth
 from labels import DRAWN, RUFOUS, SERVER, for_seeds, some_settings
+from main import regrets
 from mock_judge import judging
+from product import product_on
 from rated import equal_settings, labelling, served, trec_dl
 
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -88,6 +90,26 @@ def show_false_claims(arguments: argparse.Namespace) -> None:
     print(
         f"In {arguments.trials} trials the model alone claims a gain in {alone:.1%}, "
         f"and after a draw of {DRAWN} by people a gain is claimed in {checked:.1%}."
+    )
+
+
+def show_steering(arguments: argparse.Namespace) -> None:
+    """A search with no judgement file, whose judge knows Cranfield's grades."""
+    truth = load_truth("cranfield", RUFOUS, Path(os.environ["CACHE"]))
+    grades = {(query, doc): int(grade) for query, doc, grade in truth.judgements()}
+
+    def grade(_: str, query: int, doc: int) -> int:
+        return max(0, grades.get((truth.queries[query], truth.docs[doc]), 0))
+
+    with product_on(truth, RUFOUS, SERVER) as product, judging(grade) as url:
+        judge = {"url": url, "model": "exact", "budget": arguments.budget}
+        fields = with_judge(url, "exact") | {"judge": judge, "judgements": None}
+        picks = [
+            product.search("adaptive", truth.scores.size // 400, seed, **fields).pick
+            for seed in range(arguments.seeds)
+        ]
+    print(
+        f"Percent short of the best, with {arguments.budget} labels: {regrets(truth, picks)}"
     )
 
 
@@ -169,6 +191,7 @@ def show_reranker(arguments: argparse.Namespace) -> None:
 
 
 PARTS = {
+    "steering": show_steering,
     "coverage": show_coverage,
     "claims": show_false_claims,
     "reranker": show_reranker,
@@ -183,7 +206,10 @@ def main() -> None:
         "--parts", nargs="+", choices=PARTS, default=["coverage", "claims"]
     )
     parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--budget", type=int, default=2000, help="for the reranker")
+    parser.add_argument(
+        "--budget", type=int, default=2000, help="for the reranker, and for steering"
+    )
+    parser.add_argument("--seeds", type=int, default=10, help="for steering")
     arguments = parser.parse_args()
     for part in arguments.parts:
         PARTS[part](arguments)

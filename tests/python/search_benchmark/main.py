@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from baselines import BASELINES, baseline_picks
 from grids import GRIDS, METRIC, Truth, load_truth
-from product import product_on
+from product import Outcome, product_on
 
 STRATEGIES = ["rufous-adaptive", "rufous-random", *BASELINES]
 
@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         type=float,
         default=[0.25, 0.5, 1, 2, 5],
-        help="in percent of the grid's requests",
+        help="in percent of the grid's requests; with 0, Rufous gets none",
     )
     parser.add_argument("--seeds", type=int, default=20, help="how many")
     parser.add_argument("--first-seed", type=int, default=0)
@@ -50,6 +50,18 @@ def print_heading(name: str, truth: Truth) -> None:
         f"\n{name}: {len(means):,} settings, {len(truth.queries)} queries. "
         f"The best mean {METRIC} is {means.max():.4f}, the median {np.median(means):.4f}, "
         f"and {(means >= 0.99 * means.max()).sum()} settings lie within 1% of the best.\n"
+    )
+
+
+def print_stopping(truth: Truth, runs: list[Outcome]) -> None:
+    means = truth.scores.mean(axis=1)
+    baseline = truth.grid.setting(
+        {name: str(it) for name, it in truth.grid.baseline.items()}
+    )
+    near = sum(means.max() - means[run.pick] <= 0.01 * means[baseline] for run in runs)
+    requests = np.median([run.requests for run in runs])
+    print(
+        f"Without a budget, {near} of {len(runs)} picks are within minGain, for a median of {requests:,.0f} requests: {requests / truth.scores.size:.2%}."
     )
 
 
@@ -93,7 +105,7 @@ def main() -> None:
             with product_on(truth, rufous, server) as product:
                 own_name = strategy.removeprefix("rufous-")
                 by_budget = [
-                    [product.search(own_name, budget, seed) for seed in seeds]
+                    [product.search(own_name, budget or None, seed) for seed in seeds]
                     for budget in budgets
                 ]
             print_row(
@@ -102,6 +114,8 @@ def main() -> None:
                     *(regrets(truth, [run.pick for run in runs]) for runs in by_budget),
                 ]
             )
+            if 0 in budgets:
+                print_stopping(truth, by_budget[budgets.index(0)])
             cpu = [
                 sum(run.cpu_seconds for run in runs) / sum(run.requests for run in runs)
                 for runs in by_budget

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from grids import METRIC, Truth, serving
+from grids import METRIC, Truth, serving, write_rankings
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,15 @@ class Product:
     url: str
     folder: Path
 
-    def search(self, strategy: str, budget: int, seed: int) -> Outcome:
+    def search(
+        self, strategy: str, budget: int | None, seed: int, **fields: object
+    ) -> Outcome:
+        """A field that is `None` is left out of the job."""
         grid = self.truth.grid
-        job = {
+        job: dict[str, object] = {
             "jobName": "search",
             "url": f"{self.url}/select",
-            "ids": "$.ids[*]",
+            **({"engine": "solr"} if grid.has_scores else {"ids": "$.ids[*]"}),
             "params": {name: "{{" + name + "}}" for name in ["query", *grid.axes]},
             "queries": [str(place) for place in range(len(self.truth.queries))],
             "judgements": "qrels.txt",
@@ -48,11 +51,12 @@ class Product:
             "metrics": [METRIC],
             "search": {
                 "strategy": strategy,
-                "budget": budget,
+                **({"budget": budget} if budget else {}),
                 "seed": seed,
                 "holdout": 0,
             },
         }
+        job = {name: it for name, it in (job | fields).items() if it is not None}
         (self.folder / "job.json").write_text(json.dumps(job))
         with tempfile.TemporaryDirectory() as out:
             before = children_cpu_seconds()
@@ -61,12 +65,12 @@ class Product:
             best = self.command("best", out)["best"]
 
         requests = self.take_count()
-        assert 0 < requests <= budget, (
+        assert 0 < requests <= (budget or math.inf), (
             f"seed {seed} sent {requests} requests of {budget}"
         )
         pick = grid.setting(best["params"])
         shown, true = best["value"], self.truth.scores[pick].mean()
-        assert math.isclose(shown, true, abs_tol=1e-6), (
+        assert "judge" in job or math.isclose(shown, true, abs_tol=1e-6), (
             f"seed {seed} shows {shown}, not {true}"
         )
         return Outcome(pick, requests, cpu_seconds)
@@ -102,7 +106,7 @@ def product_on(truth: Truth, rufous: Path, server: Path) -> Iterator[Product]:
     arguments = [f"{name}={','.join(map(str, values))}" for name, values in axes]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        truth.tops.astype("<i2").tofile(folder / "rankings")
+        write_rankings(folder / "rankings", truth.hits, truth.hit_scores)
         write_judgements(truth, folder / "qrels.txt")
         with serving([server, folder / "rankings", *arguments]) as url:
             yield Product(rufous, truth, url, folder)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from grids import DEPTH, METRIC, NO_DOCUMENT, SHARED, Truth, serving
+from grids import DEPTH, METRIC, NO_DOCUMENT, SHARED, Truth, serving, write_rankings
 
 DISCOUNTS = 1 / np.log2(np.arange(2, DEPTH + 2))
 
@@ -95,7 +95,7 @@ def served(collection: Collection, server: Path) -> Iterator[str]:
         for name, count in [("setting", settings), ("query", queries)]
     ]
     with tempfile.NamedTemporaryFile() as rankings:
-        collection.tops.astype("<i2").tofile(rankings.name)
+        write_rankings(Path(rankings.name), collection.tops)
         with serving([server, rankings.name, *parameters]) as url:
             yield url
 

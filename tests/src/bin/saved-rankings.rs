@@ -2,14 +2,17 @@
 //!
 //! Usage: `saved-rankings FILE NAME=VALUE,VALUE,...`
 //!
-//! FILE holds ten little-endian `i16` ids, negative for none, for each combination of the named
-//! parameters' values, the last varying fastest. `/count` gives the searches since it was last asked.
+//! FILE holds thirty hits for each combination of the named parameters' values, the last varying
+//! fastest. A hit is an `i16` id, negative for none, and an `f32` score, both little-endian. A search
+//! with `rows` is answered as Solr would, and any other with ten ids. `/count` gives the searches
+//! since it was last asked.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-const RANKING_BYTES: usize = 20;
+const HIT_BYTES: usize = 6;
+const RANKING_BYTES: usize = 30 * HIT_BYTES;
 
 struct Rankings {
     bytes: Vec<u8>,
@@ -17,17 +20,22 @@ struct Rankings {
     searches: AtomicU64,
 }
 
+fn parameter<'a>(query_string: &'a str, name: &str) -> Option<&'a str> {
+    query_string.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+}
+
 impl Rankings {
-    fn ids(&self, query_string: &str) -> Option<Vec<String>> {
+    fn hits(&self, query_string: &str) -> Option<Vec<(i16, f32)>> {
         let mut place = 0;
         for (name, values) in &self.parameters {
-            let mut pairs = query_string.split('&').filter_map(|pair| pair.split_once('='));
-            let (_, asked) = pairs.find(|(other, _)| other == name)?;
+            let asked = parameter(query_string, name)?;
             place = place * values.len() + values.iter().position(|value| value == asked)?;
         }
         let ranking = self.bytes.chunks(RANKING_BYTES).nth(place)?;
-        let ids = ranking.chunks(2).map(|id| i16::from_le_bytes([id[0], id[1]]));
-        Some(ids.filter(|id| *id >= 0).map(|id| format!("\"{id}\"")).collect())
+        let hit = |it: &[u8]| {
+            (i16::from_le_bytes([it[0], it[1]]), f32::from_le_bytes([it[2], it[3], it[4], it[5]]))
+        };
+        Some(ranking.chunks(HIT_BYTES).map(hit).filter(|(id, _)| *id >= 0).collect())
     }
 
     fn answer(&self, target: &str) -> Option<String> {
@@ -35,8 +43,16 @@ impl Rankings {
             return Some(self.searches.swap(0, Ordering::SeqCst).to_string());
         }
         self.searches.fetch_add(1, Ordering::SeqCst);
-        let ids = self.ids(target.strip_prefix("/select?")?)?;
-        Some(format!("{{\"ids\":[{}]}}", ids.join(",")))
+        let query_string = target.strip_prefix("/select?")?;
+        let hits = self.hits(query_string)?.into_iter();
+        let Some(rows) = parameter(query_string, "rows") else {
+            let ids = Vec::from_iter(hits.take(10).map(|(id, _)| format!("\"{id}\"")));
+            return Some(format!(r#"{{"ids":[{}]}}"#, ids.join(",")));
+        };
+        let docs = hits
+            .take(rows.parse().ok()?)
+            .map(|(id, score)| format!(r#"{{"id":"{id}","score":{score}}}"#));
+        Some(format!(r#"{{"response":{{"docs":[{}]}}}}"#, Vec::from_iter(docs).join(",")))
     }
 
     fn serve(&self, mut socket: &TcpStream) -> io::Result<()> {

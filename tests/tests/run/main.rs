@@ -43,6 +43,7 @@ mod results_library;
 mod resume;
 mod reuse;
 mod search;
+mod search_by_rankings;
 mod secrets;
 mod segments;
 mod stale_gates;

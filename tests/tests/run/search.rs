@@ -262,7 +262,7 @@ fn ten_axes_give_the_same_pick_after_a_kill_and_every_command_reads_them() {
     let corner: Vec<_> = (0..10).map(|axis| format!("p{axis}={}", axis % 2 * 9)).collect();
     let untried = folder.run(&["export", "out", "--setting", &corner.join(",")]);
     untried.expect(0).says("of the 24 queries");
-    assert!(folder.run(&["unjudged", "out"]).expect(0).stdout.contains(",x1,"));
+    has_all(&folder.run(&["unjudged", "out"]).expect(0).stdout, &[",x2,"]);
     folder.run(&["rescore", "out"]).expect(0);
     assert_eq!(best(&folder, &[]), board);
 }
@@ -288,7 +288,7 @@ fn a_bad_search_is_refused_before_any_request() {
         (3, json!({ "budget": 500 }), "`strategy` is missing"),
         (3, adaptive("strategy", json!("adaptiv")), "adaptive"),
         (3, adaptive("strategy", json!("grid")), "`search.budget`"),
-        (3, adaptive("budget", Value::Null), "the most requests to send: 106 or more"),
+        (3, json!({ "strategy": "random" }), "the most requests to send: 64 or more"),
         (3, adaptive("budget", json!(1.5)), "whole number"),
         (10, adaptive("budget", json!(5_000_001)), "limit of 5000000"),
         (3, adaptive("holdout", json!(25)), "from 0 to 0.9"),

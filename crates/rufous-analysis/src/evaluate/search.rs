@@ -47,6 +47,14 @@ pub(super) async fn evaluate(
     }
     if let Some(best) = shortlist.best() {
         overview.changes = query_changes(table, best);
+        if let Some(summary) =
+            overview.board.search.as_mut().filter(|_| search.stops_by_itself && target == 0)
+        {
+            let model = SearchModel::new(&tables, search, table.training().queries())
+                .with_rankings(run)
+                .await?;
+            summary.expected_left = Some(model.expected_regret(best).await);
+        }
         add_estimated_costs(&mut overview.guardrails, &model, &plan.grid, best).await;
     }
     overview.estimates = Some(Estimates { model, direction: table.direction() });
@@ -109,5 +117,6 @@ fn summarise(table: &ScoreTable, search: &Search, best: Option<u64>) -> SearchSu
         held_out_best: best.and_then(|best| held_out.mean(best)),
         held_out_baseline: plan.grid.baseline().and_then(|baseline| held_out.mean(baseline)),
         unsent_queries: (plan.queries.len() - sent_queries) as u64 - table.unjudged_queries(),
+        expected_left: None,
     }
 }

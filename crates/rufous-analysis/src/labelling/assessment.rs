@@ -14,8 +14,6 @@ use crate::verdict::{Confirmation, Labelling, LabellingStatus, cross_validated_g
 
 /// Only this many of the leading settings, and the baseline, are simulated.
 const MOST_CONTENDERS: usize = 256;
-/// Without `minGain`, a gain matters from this share of the baseline's value.
-const USUAL_MIN_GAIN: f64 = 0.01;
 const USUAL_DRAW_SIZE: usize = 100;
 
 /// What the labels so far show about one metric.
@@ -107,10 +105,7 @@ impl Study {
                 judged: grades.count() as u64,
                 unjudged: scores.unjudged(),
                 chance_best: contenders[0].chance,
-                min_gain: plan
-                    .judging
-                    .min_gain
-                    .unwrap_or(USUAL_MIN_GAIN * mean(baseline.unwrap_or(leader))),
+                min_gain: plan.min_gain(mean(baseline.unwrap_or(leader))),
             },
             contenders,
             confirmation: measured.and_then(|it| Some((it.setting, self.confirm(it, evidence)?))),

@@ -113,6 +113,13 @@ impl Study {
         })
     }
 
+    /// Fits the estimates by the labels that a run has so far.
+    pub(crate) async fn stored_estimates(run: &Run) -> Result<Estimates, ResultsError> {
+        let study = Self::over(run, stored_judgements(run).await?).await?;
+        Ok(in_background(move || study.estimates_under(&study.grades(None, Opinion::Anyones)))
+            .await)
+    }
+
     /// Holds the scores under these grades against the run's guardrails.
     pub(super) fn guardrails(
         &self,
@@ -293,9 +300,13 @@ impl Study {
 
     /// Fits the estimates for all of the plan's metrics.
     pub fn estimates(&self, evidence: &Evidence) -> Estimates {
-        let model = GradeModel::fit(&self.pool, &evidence.grades);
+        self.estimates_under(&evidence.grades)
+    }
+
+    fn estimates_under(&self, grades: &Grades) -> Estimates {
+        let model = GradeModel::fit(&self.pool, grades);
         let metrics = (0..self.plan.metrics.len()).map(|it| self.metric(it, &model).ok()).collect();
-        Estimates::new(self.pool.clone(), &evidence.grades, model, metrics)
+        Estimates::new(self.pool.clone(), grades, model, metrics)
     }
 
     /// Lists the scores of each query that has rows, as a table takes them.

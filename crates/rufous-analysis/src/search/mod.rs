@@ -3,6 +3,7 @@
 mod constraints;
 mod model;
 mod observed;
+mod rankings;
 
 pub use self::model::SearchModel;
 pub use self::observed::ObservedScores;

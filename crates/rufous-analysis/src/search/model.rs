@@ -1,15 +1,17 @@
 //! A search's strategy, with the scores that it may see.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rufous_model::{Element, Search, SearchBudget, Strategy};
 use rufous_search::{Axis, Constraints, Observation, Pair};
+use rufous_store::{ResultsError, Run};
 
 use super::constraints::constraints;
 
+use super::rankings::read_rankings;
 use crate::pass::in_background;
-use crate::table::MetricTables;
+use crate::table::{MetricTables, ScoreTable};
 
 /// A strategy with the training queries' scores on the grid, oriented so that higher is better.
 pub struct SearchModel {
@@ -20,6 +22,8 @@ pub struct SearchModel {
     constraints: Constraints,
     /// The index of each constraint's guardrail.
     guardrails: Vec<usize>,
+    /// The id of each document in each query's rankings.
+    ids: Vec<Vec<String>>,
 }
 
 impl SearchModel {
@@ -48,9 +52,52 @@ impl SearchModel {
             weights: table.select(queries.iter().copied()).relative_weights(),
             budget: SearchBudget::of(plan, search).training,
             seed: search.seed,
+            rankings: None,
+            min_gain: search
+                .stops_by_itself
+                .then(|| plan.min_gain(reference_value(table, &observations))),
         };
         let (guardrails, constraints) = constraints(tables, queries);
-        Self { strategy, queries: queries.to_vec(), observations, constraints, guardrails }
+        Self {
+            strategy,
+            queries: queries.to_vec(),
+            observations,
+            constraints,
+            guardrails,
+            ids: Vec::new(),
+        }
+    }
+
+    /// Adds the rankings behind the scores, if the search learns from those. The tables must be of the first metric.
+    pub async fn with_rankings(mut self, run: &Run) -> Result<Self, ResultsError> {
+        let is_wanted =
+            run.plan.search.as_ref().is_some_and(|it| {
+                it.learns_rankings && run.plan.strategy(it) == Strategy::Adaptive
+            });
+        if is_wanted
+            && self.strategy.wants_rankings(&self.observations)
+            && let Some(read) = read_rankings(run, &self.queries).await?
+        {
+            (self.strategy.rankings, self.ids) = (Some(read.rankings), read.ids);
+        }
+        Ok(self)
+    }
+
+    /// Estimates by how much the best of all settings is better than this one, which is complete.
+    pub(crate) async fn expected_regret(self, setting: u64) -> f64 {
+        in_background(move || self.strategy.expected_regret(&self.observations, setting)).await
+    }
+
+    /// Rates documents, by their query and id, for how much their grades bear on which setting wins.
+    pub async fn worth_of_labels(self) -> HashMap<(usize, String), f64> {
+        let rate = move || {
+            let rated = self.strategy.worth_of_labels(&self.observations).into_iter();
+            let name = |query: usize, document: u32| {
+                (self.queries[query] as usize, self.ids[query][document as usize].clone())
+            };
+            rated.map(|(query, document, worth)| (name(query, document), worth)).collect()
+        };
+        in_background(rate).await
     }
 
     /// Chooses the elements to try next, or none once the search is over.
@@ -107,6 +154,15 @@ impl SearchModel {
         let model = self.clone();
         in_background(move || work(&model)).await
     }
+}
+
+/// Returns the baseline's mean, or without one the mean of all scores so far.
+fn reference_value(table: &ScoreTable, observations: &[Observation]) -> f64 {
+    let of_baseline =
+        table.plan().grid.baseline().and_then(|baseline| table.training().mean(baseline));
+    of_baseline.unwrap_or_else(|| {
+        observations.iter().map(|it| it.score).sum::<f64>() / observations.len().max(1) as f64
+    })
 }
 
 fn strategy_axis(axis: &rufous_model::Axis) -> Axis {

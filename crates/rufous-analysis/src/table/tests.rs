@@ -39,7 +39,16 @@ fn plan(weights: &[f64], settings: usize) -> Plan {
 }
 
 fn search(training: Vec<u32>, held_out: Vec<u32>) -> Option<Search> {
-    Some(Search { strategy: Strategy::Random, budget: 1000, seed: 1, training, held_out })
+    Some(Search {
+        strategy: Strategy::Random,
+        budget: 1000,
+        seed: 1,
+        training,
+        held_out,
+        learns_rankings: false,
+        deeper_request: None,
+        stops_by_itself: false,
+    })
 }
 
 /// Makes a row that has this score by both metrics.

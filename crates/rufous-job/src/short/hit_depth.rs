@@ -9,6 +9,7 @@ const HITS_WITHOUT_CUTOFF: usize = 100;
 const FIRST_PAGE: usize = 10;
 
 /// How many hits the metrics look at, and how many to ask for.
+#[derive(Clone)]
 pub(super) struct HitDepth {
     pub deepest_cutoff: usize,
     pub needed: usize,

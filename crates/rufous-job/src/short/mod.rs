@@ -7,6 +7,7 @@ mod axis_templates;
 mod baseline;
 mod body_file;
 mod credentials;
+mod deeper_page;
 mod engine_api;
 mod fields;
 mod freshness;
@@ -73,7 +74,8 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     annotate::queries(root, &mut placeholders, loader)?;
     let scoring = scoring::options(root, judged.source.exists())?;
     let depth = HitDepth::of(&metrics).with_spare_hit(&scoring);
-    let (sources, merge) = services(root, depth, &mut placeholders, loader)?;
+    let (sources, merge) = services(root, depth.clone(), &mut placeholders, loader)?;
+    let deeper = deeper_page::request(root, &depth, &mut placeholders, loader);
     let (annotations, uses) = (placeholders.annotations, placeholders.uses);
     loader.warnings.extend(grid::complete(root, &mut grid, uses, &annotations)?);
     if !annotations.rewrites.is_empty() && !sources.iter().any(Service::holds_rewritten_query) {
@@ -121,6 +123,7 @@ pub fn lower(root: &Field, loader: &mut Loader) -> Result<(Plan, Layer), InputEr
     plan.freshness = root.optional("freshness", |field| freshness::read(field, &plan))?;
     latency::read(root, &mut plan)?;
     root.optional("search", |field| search::read(field, &mut plan, &mut loader.warnings))?;
+    deeper_page::adopt(&mut plan, deeper);
     guardrails::check(root, &plan, loader.is_outline)?;
     plan.segments = root.optional("segments", |field| guardrails::segments(field, &plan))?;
     Ok((plan, judged))

@@ -1,7 +1,9 @@
 //! Reads `search`, and splits the queries into training and held-out ones.
 
 use rufous_formats::Field;
-use rufous_model::{DriftCheck, InputError, Plan, Search, SearchBudget, Strategy, content_hash};
+use rufous_model::{
+    DriftCheck, Guardrail, InputError, Plan, Search, SearchBudget, Strategy, content_hash,
+};
 
 use crate::checks::MAX_ELEMENTS;
 
@@ -12,6 +14,13 @@ const MAX_HOLDOUT: f64 = 0.9;
 /// Fewer held-out queries give no useful confidence interval.
 const MIN_HELD_OUT: usize = 3;
 const DRIFT_QUERIES: usize = 12;
+/// Without `budget`, a search may send this many requests for each query, and a few more if those are few.
+const CEILING_PER_QUERY: u64 = 100;
+const LEAST_CEILING: u64 = 3000;
+/// One that cannot tell when to stop sends this many.
+const USUAL_PER_QUERY: u64 = 40;
+/// A grid of at most this many settings is run whole, unless the job has a budget.
+const SMALL_GRID: u64 = 24;
 
 /// Sets the plan's search and its drift check.
 pub(super) fn read(
@@ -46,6 +55,13 @@ pub(super) fn read(
         warnings.push(warning);
         return Ok(());
     }
+    if budget.is_none() && strategy == Strategy::Adaptive && plan.grid.setting_count() <= SMALL_GRID
+    {
+        warnings.push(format!(
+            "a search would save little of the {whole_grid} requests, so the grid is run"
+        ));
+        return Ok(());
+    }
     // Where no query is judged at all, a later check names the cause.
     if queries.is_empty()
         && plan.has_judgements()
@@ -56,16 +72,35 @@ pub(super) fn read(
 
     let (training, held_out) = queries.split_at(training_count(field, queries.len(), holdout)?);
     plan.drift_check = drift_check(plan, training).filter(|_| checks_drift);
-    let search = Search {
+    let mut search = Search {
         strategy,
         budget: budget.unwrap_or_default(),
         seed,
         training: sorted(training),
         held_out: sorted(held_out),
+        learns_rankings: strategy == Strategy::Adaptive && plan.is_decided_by_ranking(),
+        deeper_request: None,
+        stops_by_itself: false,
     };
-    check_budget(field, &search, SearchBudget::of(plan, &search).least.min(whole_grid))?;
+    let least = SearchBudget::of(plan, &search).least.min(whole_grid);
+    if budget.is_none() && strategy == Strategy::Adaptive && least <= MAX_BUDGET {
+        search.stops_by_itself = can_tell_when_to_stop(plan);
+        let per_query = if search.stops_by_itself { CEILING_PER_QUERY } else { USUAL_PER_QUERY };
+        let ceiling =
+            (per_query * training.len() as u64).max(LEAST_CEILING * per_query / CEILING_PER_QUERY);
+        search.budget = (least + ceiling).min(whole_grid - whole_grid / 4).clamp(least, MAX_BUDGET);
+    } else {
+        check_budget(field, &search, least)?;
+    }
     plan.search = Some(search);
     Ok(())
+}
+
+/// A model of the first metric alone does not know what guardrails rule out, nor what labels to come will say.
+fn can_tell_when_to_stop(plan: &Plan) -> bool {
+    plan.guardrails.iter().all(Guardrail::is_about_latency)
+        && plan.judge().is_none()
+        && !plan.lacks_judgements()
 }
 
 /// Refuses the fields that mean nothing to the strategy `"grid"`.

@@ -215,6 +215,10 @@ fn evidence(best: &Standing, board: &Leaderboard, advice: Advice) -> Evidence {
     if let Some(search) = &board.search {
         let why = "that had no weight or no judgements when the search ran";
         facts.extend(left_out(search.unsent_queries, why));
+        let left = search
+            .expected_left
+            .map(|left| format!("More requests would be expected to gain {} at most", score(left)));
+        evidence.scope.extend(left.map(Text::from));
     }
     evidence
 }

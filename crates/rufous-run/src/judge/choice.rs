@@ -58,7 +58,7 @@ impl Session {
         match purpose.turn {
             JudgeTurn::Last if covers_all && self.has_given_up() => self.draw_the_rest().await,
             _ if covers_all => Ok(()),
-            JudgeTurn::Steering(_) => self.ask(open, allowed).await.map(drop),
+            JudgeTurn::Steering(_) => self.ask(self.by_worth(open), allowed).await.map(drop),
             _ if purpose.is_eager => {
                 self.ask_eagerly().await?;
                 self.choose_and_draw(purpose).await
@@ -75,6 +75,16 @@ impl Session {
             outdated.filter(|it| !evidence.is_judged_by_people(*it)).collect();
         let is_open = |pair: &Pair| evidence.grades.of(*pair).is_none() || outdated.contains(pair);
         self.askable(self.study.by_dispute().into_iter().filter(is_open)).collect()
+    }
+
+    /// Puts first the pairs that bear most on which setting a search takes for the best.
+    fn by_worth(&self, pairs: Vec<Pair>) -> Vec<Pair> {
+        let worth =
+            |pair: Pair| self.worth.get(&(pair.query, self.study.id(pair).to_owned())).copied();
+        let mut rated =
+            Vec::from_iter(pairs.into_iter().map(|pair| (pair, worth(pair).unwrap_or(0.0))));
+        rated.sort_by(|a, b| b.1.total_cmp(&a.1));
+        rated.into_iter().map(|(pair, _)| pair).collect()
     }
 
     /// Asks about one pair at a time until the judge has given its first grade under this prompt.

@@ -77,6 +77,8 @@ pub(super) struct Session {
     pub set: JudgementSet,
     pub usage: JudgeUsage,
     pub last_failure: Option<NoGrade>,
+    /// What a running search says that each label is worth, by query and id.
+    pub worth: HashMap<(usize, String), f64>,
     asker: Arc<Asker>,
     payer: Payer,
     excerpts: HashMap<String, Excerpt>,
@@ -106,6 +108,7 @@ impl Session {
         let session = Self {
             usage: JudgeUsage::of(&set, judge, &payer.name),
             last_failure: None,
+            worth: HashMap::new(),
             excerpts: documents
                 .map(|(id, it)| (id, Excerpt::new(&it, &run.plan.show, judge)))
                 .collect(),

@@ -81,6 +81,8 @@ pub struct StoredSearchSummary {
     pub held_out_best: Option<f64>,
     pub held_out_baseline: Option<f64>,
     pub unsent_queries: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_left: Option<f64>,
 }
 
 /// One source of a federated job, scored alone.
