@@ -98,7 +98,10 @@ function askFor(variables, values) {
   if (labels.length !== shown.length || labels.some((label, at) => label !== shown[at])) part("variables").replaceChildren(...labels);
 }
 
-/** @param {{kind: string, [detail: string]: unknown}} step */
+/**
+ * @param {{kind: string, [detail: string]: unknown}} step
+ * @returns {Promise<void>}
+ */
 export async function takeStep(step) {
   clearTimeout(timer);
   const sent = submission();
@@ -109,6 +112,8 @@ export async function takeStep(step) {
   underWay = new AbortController();
   const { signal } = underWay;
   const answer = await call("POST", "/new/step", body, signal).catch((error) => (signal.aborted ? null : Promise.reject(error)));
+  // Typing overtakes a step, but a file that was chosen must still enter the job.
+  if (signal.aborted && step.kind === "file") return takeStep(step);
   if (!answer || signal.aborted) return;
   named = answer.named;
   Object.assign(draft.submission.files, answer.files);
