@@ -275,6 +275,8 @@ def test_a_schedule_runs_the_job_and_a_failed_gate_stays_on_the_front_page(it):
     it.click("Save the schedule and gates")
     expect(it.page.locator(".problem:visible")).to_contain_text("did not compute P@3")
     it.click("Go back")
+    # The browser puts back what was typed a moment after the page is there.
+    expect(it.page.get_by_label("Gates")).to_have_value("P@3 drop > 2%")
     it.page.get_by_label("Gates").fill("drop > 2%\nEmpty <= baseline")
     it.page.get_by_label("Run it").select_option("every day")
     it.click("Save the schedule and gates")
