@@ -42,7 +42,7 @@ pub use leaders::shortlist;
 pub use overview::{Estimates, Measured, Overview, QueryChange};
 pub use pass::in_background;
 pub use per_source::SourceStanding;
-pub use search::{ObservedScores, SearchModel};
+pub use search::{LabelWorth, ObservedScores, SearchModel};
 pub use segments::{ByConcept, BySegment, ConceptGain, ConceptStanding, SegmentStanding};
 pub use stored_overview::keeps_overviews;
 pub use timings::{ConnectionLatency, Percentiles, SettingLatency, Timings, timings};

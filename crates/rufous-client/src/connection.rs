@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io;
 use std::pin::{Pin, pin};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use base64::Engine;
@@ -66,6 +66,8 @@ struct Pool {
     base: String,
     /// The base URL in parsed form, so that no request parses the host again.
     root: Url,
+    /// The latest request's path, and its URL without a query. Most requests of a job share it.
+    latest_path: Mutex<(String, Url)>,
     timeout: Duration,
     /// Kept so that they can be redacted from the service's error messages.
     credentials: Vec<String>,
@@ -118,6 +120,7 @@ impl Connection {
         Ok(Self(Arc::new(Pool {
             client,
             base,
+            latest_path: Mutex::new((String::new(), url_with_path(&url, ""))),
             root: url,
             timeout: options.timeout,
             credentials,
@@ -213,9 +216,11 @@ impl Pool {
         let rest = request.path_and_query.split('#').next().unwrap_or_default();
         let (path, query) =
             rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query)));
-        let slash = if path.is_empty() || path.starts_with('/') { "" } else { "/" };
-        let mut url = self.root.clone();
-        url.set_path(&[self.root.path().trim_end_matches('/'), slash, path].concat());
+        let mut latest = self.latest_path.lock().unwrap();
+        if latest.0 != path {
+            *latest = (path.to_owned(), url_with_path(&self.root, path));
+        }
+        let mut url = latest.1.clone();
         url.set_query(query);
         url
     }
@@ -247,6 +252,14 @@ impl Pool {
         let error = FetchError::of_status(status.as_u16(), detail);
         if is_spent_quota(&body) { error.with_retry(Retry::Never) } else { error }
     }
+}
+
+/// Appends a path to that of `root`.
+fn url_with_path(root: &Url, path: &str) -> Url {
+    let slash = if path.is_empty() || path.starts_with('/') { "" } else { "/" };
+    let mut url = root.clone();
+    url.set_path(&[root.path().trim_end_matches('/'), slash, path].concat());
+    url
 }
 
 /// OpenAI's API answers 429 both to too high a rate and to a spent quota, which no retry mends.

@@ -3,7 +3,7 @@
 //! Each hit has a **value**: its gain, its chance of being relevant, or ERR's chance that a reader
 //! stops there. A score is a sum over a ranking's values, times a factor that depends on the query.
 
-use crate::formulas::{dcg, err, ranked, rbp};
+use crate::formulas::{dcg, dcg_divisor, err, ranked, rbp};
 use crate::grade_distribution::{GradeDistribution, MeanByGrade};
 use crate::metric::{Metric, MetricKind};
 use crate::resolved_metric::ResolvedMetric;
@@ -105,7 +105,9 @@ impl ExpectedMetric {
         let persistence = metric.persistence.unwrap_or(Metric::DEFAULT_PERSISTENCE);
         let ranks = (1..=values.len()).map(|rank| rank as f64);
         match metric.kind {
-            MetricKind::Dcg | MetricKind::Ndcg => ranks.map(|it| 1.0 / (it + 1.0).log2()).collect(),
+            MetricKind::Dcg | MetricKind::Ndcg => {
+                (0..values.len()).map(|place| 1.0 / dcg_divisor(place)).collect()
+            }
             MetricKind::Precision => vec![1.0 / self.cutoff() as f64; values.len()],
             MetricKind::AveragePrecision => precision_slopes(values),
             MetricKind::ReciprocalRank | MetricKind::Err => stopping_slopes(values, f64::recip),
@@ -164,7 +166,7 @@ impl ExpectedMetric {
         let ranks = self.cutoff().min(gains.len() + estimates.len());
         let mut discounts = vec![0.0];
         for rank in 1..=ranks {
-            discounts.push(discounts[rank - 1] + 1.0 / (rank as f64 + 1.0).log2());
+            discounts.push(discounts[rank - 1] + 1.0 / dcg_divisor(rank - 1));
         }
         let mut tops = Vec::from_iter(self.thresholds.iter().map(|(value, _)| *value));
         tops.extend(gains.iter().take(ranks));

@@ -1,5 +1,7 @@
 //! The standard definitions: trec_eval's, wherever it has the metric.
 
+use std::sync::LazyLock;
+
 use crate::metric::{Metric, MetricKind};
 use crate::resolved_metric::ResolvedMetric;
 
@@ -155,11 +157,19 @@ fn relevant_ranks(relevance: impl Iterator<Item = bool>) -> impl Iterator<Item =
     ranked(relevance).filter_map(|(rank, relevant)| relevant.then_some(rank))
 }
 
+/// Returns what DCG divides the gain at a place by, counting from 0.
+pub(crate) fn dcg_divisor(place: usize) -> f64 {
+    fn compute(place: usize) -> f64 {
+        (place as f64 + 2.0).log2()
+    }
+    // A search scores millions of drawn rankings, and would spend a quarter of its time on logarithms.
+    static FIRST: LazyLock<[f64; 128]> = LazyLock::new(|| std::array::from_fn(compute));
+    FIRST.get(place).copied().unwrap_or_else(|| compute(place))
+}
+
 pub(crate) fn dcg(gains: impl Iterator<Item = f64>) -> f64 {
-    ranked(gains)
-        .filter(|&(_, gain)| gain != 0.0)
-        .map(|(rank, gain)| gain / (rank + 1.0).log2())
-        .sum()
+    let gaining = gains.enumerate().filter(|&(_, gain)| gain != 0.0);
+    gaining.map(|(place, gain)| gain / dcg_divisor(place)).sum()
 }
 
 fn sum_of_precisions(relevance: impl Iterator<Item = bool>) -> f64 {

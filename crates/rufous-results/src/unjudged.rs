@@ -5,7 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use rufous_analysis::labelling::{Assessment, PlacedDraw, Study};
-use rufous_analysis::{Labelling, UnjudgedList, UnjudgedPair, in_background, unjudged_pairs};
+use rufous_analysis::{
+    LabelWorth, Labelling, UnjudgedList, UnjudgedPair, in_background, unjudged_pairs,
+};
 use rufous_judging::{JudgementSet, Pair};
 use rufous_metrics::Unjudged as UnjudgedHits;
 use rufous_model::Diagnostic;
@@ -116,6 +118,9 @@ impl Results {
         let (study, set) = (Study::read(&self.run).await?, self.judgement_set().await?);
         let Assessment { mut wanted, labelling, .. } = assess(&study, &set, target).await?;
         wanted.retain(|(pair, _)| study.best_rank(*pair) <= depth);
+        if target == 0 {
+            LabelWorth::of_search(&self.run).await?.add_to(&study, &mut wanted);
+        }
         let highest = wanted.first().map_or(0.0, |(_, worth)| *worth).max(f64::MIN_POSITIVE);
         wanted.iter_mut().for_each(|(_, worth)| *worth /= highest);
         Ok(Listed { list: list(&study, wanted, top), labelling: Some(labelling), draw: None })

@@ -137,7 +137,8 @@ fn estimate_row(
 
 /// Scores the run anew if its stored scores lack estimates, or the grades that a judge has given since.
 pub(crate) async fn estimated_tables(run: &Run) -> Result<Option<MetricTables>, ResultsError> {
-    let plan = &run.plan;
-    let is_estimated = plan.estimates_for(0) || (plan.judge().is_some() && plan.has_judgements());
-    if is_estimated { Study::estimated_tables(run).await.map(Some) } else { Ok(None) }
+    match Study::has_partial_labels(&run.plan) {
+        true => Study::estimated_tables(run).await.map(Some),
+        false => Ok(None),
+    }
 }

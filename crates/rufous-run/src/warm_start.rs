@@ -35,14 +35,11 @@ pub(crate) async fn free_elements(
     };
     let (most, mut free) = (SearchBudget::of(&plan, search).training as usize / 2, BTreeSet::new());
     let ids = Run::ids(&run.store, &plan.name).await?;
-    for id in ids
-        .iter()
-        .take_while(|id| **id != run.id)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .rev()
-        .take(RUNS_READ)
-    {
+    let earlier = &ids[..ids.iter().position(|id| *id == run.id).unwrap_or(ids.len())];
+    for id in earlier.iter().rev().take(RUNS_READ) {
+        if free.len() == most {
+            break;
+        }
         // A run that cannot be read is not reused either, which the job has been told.
         let tried = tried_in(run, id).await.unwrap_or_default();
         free.extend(tried.into_iter().filter(is_free).take(most - free.len()));

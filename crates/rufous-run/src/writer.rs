@@ -134,6 +134,8 @@ impl RunWriter {
         self.journal = None;
         if is_ours {
             self.run.write_summary(&report.clone().into()).await?;
+            // The run is whole without it.
+            _ = self.run.write_checkpoint().await;
         }
         Ok(is_ours)
     }

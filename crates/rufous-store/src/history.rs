@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use rufous_model::Element;
 use serde::{Deserialize, Serialize};
 
@@ -162,18 +162,25 @@ impl History {
 
     /// Reads the journal in `folder`.
     pub(crate) async fn read(store: &Store, folder: &str) -> Result<Self, StoreError> {
-        let is_entry = |name: &&String| {
-            name.strip_suffix(".json").is_some_and(|number| number.parse::<u64>().is_ok())
-        };
-        let count = store.list(folder).await?.iter().filter(is_entry).count() as u64;
-        let mut entries =
-            stream::iter(0..count).map(|number| read_entry(store, folder, number)).buffered(16);
+        let mut entries = read_entries(store, folder).await?;
         let mut history = Self::default();
         while let Some(entry) = entries.try_next().await? {
             history.apply_entry(entry, store, folder)?;
         }
         Ok(history)
     }
+}
+
+/// Reads the entries of the journal in `folder`, in their order.
+pub(crate) async fn read_entries<'a>(
+    store: &'a Store,
+    folder: &'a str,
+) -> Result<impl Stream<Item = Result<Entry, StoreError>> + 'a, StoreError> {
+    let is_entry = |name: &&String| {
+        name.strip_suffix(".json").is_some_and(|number| number.parse::<u64>().is_ok())
+    };
+    let count = store.list(folder).await?.iter().filter(is_entry).count() as u64;
+    Ok(stream::iter(0..count).map(move |number| read_entry(store, folder, number)).buffered(16))
 }
 
 async fn read_entry(store: &Store, folder: &str, number: u64) -> Result<Entry, StoreError> {

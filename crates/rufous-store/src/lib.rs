@@ -1,5 +1,6 @@
 //! What a run keeps: inputs, parts, the journal and result files.
 
+mod checkpoint;
 mod claim;
 mod column_chunks;
 mod definition;

@@ -134,7 +134,13 @@ impl Run {
     }
 
     async fn with_history(mut self) -> Result<Self, StoreError> {
-        self.reload_history().await?;
+        match self.checkpointed_history().await {
+            Some(history) => {
+                self.history = history;
+                self.follow_judge();
+            }
+            None => self.reload_history().await?,
+        }
         Ok(self)
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rufous_metrics::Score;
-use rufous_model::Row;
+use rufous_model::{Element, Row};
 
 use self::windows::Windows;
 use crate::{Detail, PartRef, Run, StoreError};
@@ -131,10 +131,10 @@ impl Scan<'_> {
         window: &Range<u32>,
         only: Option<&[u64]>,
     ) -> Result<Vec<Row>, StoreError> {
-        let mut rows = self.run.read_part(part, self.detail).await?;
-        let is_wanted =
-            |row: &Row| only.is_none_or(|settings| settings.contains(&row.element.setting));
-        rows.retain(|row| window.contains(&row.element.query) && is_wanted(row));
+        let is_wanted = |Element { query, setting }| {
+            window.contains(&query) && only.is_none_or(|settings| settings.contains(&setting))
+        };
+        let mut rows = self.run.read_rows(part, self.detail, &is_wanted).await?;
         if let (Some(settings), Detail::Rankings) = (&self.ranked_settings, self.detail) {
             for row in rows.iter_mut().filter(|row| !settings.contains(&row.element.setting)) {
                 *row = row.without_rankings();

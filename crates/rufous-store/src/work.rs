@@ -87,6 +87,20 @@ impl Work {
         }
     }
 
+    /// Returns whether one of the round's batches has an element of this setting.
+    pub fn holds_setting(&self, plan: &Plan, batch: u64, setting: u64) -> bool {
+        match self {
+            Self::GridExcept(done) | Self::PieceExcept(_, done) => Batches::of(plan)
+                .elements(self.grid_batch_index(plan, batch))
+                .any(|it| it.setting == setting && done.binary_search(&it).is_err()),
+            _ => self
+                .of_batch(plan, batch)
+                .elements(plan, batch)
+                .iter()
+                .any(|it| it.setting == setting),
+        }
+    }
+
     /// Returns the range from a batch's first element to its last. Call it on the result of
     /// `of_batch`.
     pub fn span(&self, plan: &Plan, batch: u64) -> Option<RangeInclusive<Element>> {

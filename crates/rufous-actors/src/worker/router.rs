@@ -22,7 +22,7 @@ use crate::protocol::{AttemptId, FromWorker};
 use crate::scoped_task::ScopedTask;
 
 /// Answers are sent to their batch in groups of this size, or at the next tick.
-const ANSWERS_AT_ONCE: usize = 64;
+const ANSWERS_AT_ONCE: usize = 256;
 const TICK: Duration = Duration::from_millis(100);
 /// A request fails once it has made its actor panic this many times.
 const MAX_PANICS: u32 = 3;

@@ -1,5 +1,6 @@
 //! A run's rankings, held in memory so that any set of labels can be laid over them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -86,14 +87,25 @@ impl Evidence {
 impl Study {
     /// Reads a run, to lay a set over its judgement file.
     pub fn read(run: &Run) -> Pass<'_, Arc<Self>> {
-        Box::pin(async move { Self::over(run, file_judgements(run).await?).await })
+        Box::pin(async move { Self::over(run, file_judgements(run).await?, None).await })
+    }
+
+    /// Reads the rankings of only this many queries, the heaviest of those that count. The other
+    /// queries seem untried, so it is no ground for an assessment.
+    pub fn read_heaviest_queries(run: &Run, count: usize) -> Pass<'_, Arc<Self>> {
+        Box::pin(async move { Self::over(run, file_judgements(run).await?, Some(count)).await })
+    }
+
+    /// Returns whether a run's stored scores lack estimates, or the grades that a judge has given since.
+    pub fn has_partial_labels(plan: &Plan) -> bool {
+        plan.estimates_for(0) || (plan.judge().is_some() && plan.has_judgements())
     }
 
     /// Scores all that a run has sent so far by the labels that it has, and by estimates for the
     /// rest if it takes any. A search steers by these tables.
     pub fn estimated_tables(run: &Run) -> Pass<'_, MetricTables> {
         Box::pin(async move {
-            let study = Self::over(run, stored_judgements(run).await?).await?;
+            let study = Self::over(run, stored_judgements(run).await?, None).await?;
             let estimate = move || {
                 let grades = study.grades(None, Opinion::Anyones);
                 let model = GradeModel::fit(&study.pool, &grades);
@@ -115,7 +127,7 @@ impl Study {
 
     /// Fits the estimates by the labels that a run has so far.
     pub(crate) async fn stored_estimates(run: &Run) -> Result<Estimates, ResultsError> {
-        let study = Self::over(run, stored_judgements(run).await?).await?;
+        let study = Self::over(run, stored_judgements(run).await?, None).await?;
         Ok(in_background(move || study.estimates_under(&study.grades(None, Opinion::Anyones)))
             .await)
     }
@@ -153,7 +165,11 @@ impl Study {
         Ok(())
     }
 
-    async fn over(run: &Run, file: Arc<Judgements>) -> Result<Arc<Self>, ResultsError> {
+    async fn over(
+        run: &Run,
+        file: Arc<Judgements>,
+        most_queries: Option<usize>,
+    ) -> Result<Arc<Self>, ResultsError> {
         let mut plan = Plan::clone(&*run.loaded_plan().await?);
         let link = |name: &Option<String>| file.query(name.as_ref()?);
         let links = match plan.applied_set.is_some() {
@@ -170,12 +186,21 @@ impl Study {
         let mut stored =
             Vec::from_iter(plain.map(|metric| ScoreTable::of_all_scores(&run.plan, metric)));
         let latency = LatencyTurns::read(run).await?;
-        let (mut failed, mut scan) = (Vec::new(), run.scan(Detail::Rankings));
-        while let Some(rows) = scan.next().await? {
-            failed.extend(rows.iter().filter(|row| row.failure.is_some()).map(|row| row.element));
-            queries[rows[0].element.query as usize] = pooled_query(&plan, &rows);
-            for table in &mut stored {
-                table.add_rows(&rows);
+        let scans = match most_queries {
+            None => vec![run.scan(Detail::Rankings)],
+            Some(count) => heaviest_queries(&plan, count)
+                .map(|query| run.scan_query(query, Detail::Rankings))
+                .collect(),
+        };
+        let mut failed = Vec::new();
+        for mut scan in scans {
+            while let Some(rows) = scan.next().await? {
+                failed
+                    .extend(rows.iter().filter(|row| row.failure.is_some()).map(|row| row.element));
+                queries[rows[0].element.query as usize] = pooled_query(&plan, &rows);
+                for table in &mut stored {
+                    table.add_rows(&rows);
+                }
             }
         }
         let build = move || {
@@ -324,6 +349,14 @@ impl Study {
             (!scores.is_empty()).then(|| QueryScores::new(&self.plan, metric, query, scores))
         })
     }
+}
+
+/// Lists the heaviest of the queries that can be labelled, in the order of the plan.
+fn heaviest_queries(plan: &Plan, count: usize) -> impl Iterator<Item = u32> + use<> {
+    let mut queries =
+        Vec::from_iter((0..).zip(&plan.queries).filter(|(_, it)| it.judged_as.is_some()));
+    queries.sort_by(|(_, a), (_, b)| b.weight.total_cmp(&a.weight));
+    BTreeSet::from_iter(queries.into_iter().take(count).map(|(index, _)| index)).into_iter()
 }
 
 /// Pools one query's rows, as deep as the plan's metrics look.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use rufous_model::{Element, Search, SearchBudget, Strategy};
+use rufous_model::{Element, Plan, Search, SearchBudget, Strategy};
 use rufous_search::{Axis, Constraints, Observation, Pair};
 use rufous_store::{ResultsError, Run};
 
@@ -70,11 +70,7 @@ impl SearchModel {
 
     /// Adds the rankings behind the scores, if the search learns from those. The tables must be of the first metric.
     pub async fn with_rankings(mut self, run: &Run) -> Result<Self, ResultsError> {
-        let is_wanted =
-            run.plan.search.as_ref().is_some_and(|it| {
-                it.learns_rankings && run.plan.strategy(it) == Strategy::Adaptive
-            });
-        if is_wanted
+        if learns_from_rankings(&run.plan)
             && self.strategy.wants_rankings(&self.observations)
             && let Some(read) = read_rankings(run, &self.queries).await?
         {
@@ -89,7 +85,7 @@ impl SearchModel {
     }
 
     /// Rates documents, by their query and id, for how much their grades bear on which setting wins.
-    pub async fn worth_of_labels(self) -> HashMap<(usize, String), f64> {
+    pub(super) async fn worth_of_labels(self) -> HashMap<(usize, String), f64> {
         let rate = move || {
             let rated = self.strategy.worth_of_labels(&self.observations).into_iter();
             let name = |query: usize, document: u32| {
@@ -154,6 +150,12 @@ impl SearchModel {
         let model = self.clone();
         in_background(move || work(&model)).await
     }
+}
+
+pub(super) fn learns_from_rankings(plan: &Plan) -> bool {
+    plan.search
+        .as_ref()
+        .is_some_and(|it| it.learns_rankings && plan.strategy(it) == Strategy::Adaptive)
 }
 
 /// Returns the baseline's mean, or without one the mean of all scores so far.

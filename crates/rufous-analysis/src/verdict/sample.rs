@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rufous_model::{Plan, Row};
+use rufous_model::{Element, Plan, Row};
 use rufous_store::{Commit, Detail, ResultsError, Run};
 
 /// How many ids of each ranking a sample keeps.
@@ -46,12 +46,14 @@ pub(crate) async fn sample_rankings<const N: usize>(
         commits.insert((commit.round, commit.batch), commit);
     }
     let mut samples = settings.map(|_| Sample::new());
+    let is_sampled = |Element { query, setting }| {
+        settings.contains(&setting) && run.plan.queries[query as usize].weight > 0.0
+    };
     for commit in commits.into_values() {
-        for row in run.read_part(&commit.part, Detail::Rankings).await? {
+        for row in run.read_rows(&commit.part, Detail::Rankings, &is_sampled).await? {
             let query = row.element.query;
             for (setting, sample) in settings.iter().zip(&mut samples) {
-                if row.element.setting == *setting && run.plan.queries[query as usize].weight > 0.0
-                {
+                if row.element.setting == *setting {
                     let sampled = SampledRanking::of_row(&run.plan, &row);
                     sample.extend(sampled.map(|ranking| (query, ranking)));
                 }
@@ -69,8 +71,7 @@ fn sample_commits(run: &Run, setting: u64) -> Vec<&Commit> {
     commits.sort_by_key(|commit| (commit.round, commit.batch));
     commits.retain(|commit| commit.part.may_hold(setting));
     commits.retain(|commit| {
-        let work = run.history.rounds[commit.round as usize].work.of_batch(plan, commit.batch);
-        work.elements(plan, commit.batch).iter().any(|element| element.setting == setting)
+        run.history.rounds[commit.round as usize].work.holds_setting(plan, commit.batch, setting)
     });
     let stride = (plan.queries.len() / SAMPLED_QUERIES).min(commits.len() / LEAST_PARTS).max(1);
     commits.into_iter().step_by(stride).take(2 * SAMPLED_QUERIES).collect()

@@ -79,10 +79,8 @@ impl Session {
 
     /// Puts first the pairs that bear most on which setting a search takes for the best.
     fn by_worth(&self, pairs: Vec<Pair>) -> Vec<Pair> {
-        let worth =
-            |pair: Pair| self.worth.get(&(pair.query, self.study.id(pair).to_owned())).copied();
         let mut rated =
-            Vec::from_iter(pairs.into_iter().map(|pair| (pair, worth(pair).unwrap_or(0.0))));
+            Vec::from_iter(pairs.into_iter().map(|pair| (pair, self.worth.of(&self.study, pair))));
         rated.sort_by(|a, b| b.1.total_cmp(&a.1));
         rated.into_iter().map(|(pair, _)| pair).collect()
     }

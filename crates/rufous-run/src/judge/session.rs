@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use rufous_analysis::LabelWorth;
 use rufous_analysis::labelling::Study;
 use rufous_client::{LONGEST_RETRY_AFTER, Outbound};
 use rufous_judging::judge::{Excerpt, Prompt, Question, Rating, ScoreMap};
@@ -77,8 +78,8 @@ pub(super) struct Session {
     pub set: JudgementSet,
     pub usage: JudgeUsage,
     pub last_failure: Option<NoGrade>,
-    /// What a running search says that each label is worth, by query and id.
-    pub worth: HashMap<(usize, String), f64>,
+    /// What a running search says that each label is worth.
+    pub worth: LabelWorth,
     asker: Arc<Asker>,
     payer: Payer,
     excerpts: HashMap<String, Excerpt>,
@@ -108,7 +109,7 @@ impl Session {
         let session = Self {
             usage: JudgeUsage::of(&set, judge, &payer.name),
             last_failure: None,
-            worth: HashMap::new(),
+            worth: LabelWorth::default(),
             excerpts: documents
                 .map(|(id, it)| (id, Excerpt::new(&it, &run.plan.show, judge)))
                 .collect(),

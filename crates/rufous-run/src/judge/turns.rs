@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use rufous_analysis::SearchModel;
+use rufous_analysis::LabelWorth;
 use rufous_model::{Judge, Plan, Search};
 use rufous_store::{JudgeTurn, Judged, Record, Run};
 
 use super::choice::{Purpose, STEERING_TURNS};
 use super::session::{JudgeAccess, JudgeError, Payer, Session};
-use crate::estimating::estimated_tables;
+
 use crate::rejudge::rejudge;
 
 /// A judge that gives this many pairs one grade is taken to give it to all.
@@ -38,14 +38,8 @@ pub async fn take_turn(
     let judge = run.plan.judge().expect("only a run with a judge has turns");
     let payer = Payer { name: run.started_at.clone(), epoch: run.history.epoch };
     let mut session = Session::open(run, judge, payer, access).await?;
-    if let (JudgeTurn::Steering(_), Some(search)) = (turn, &run.plan.search)
-        && let Some(tables) = estimated_tables(run).await?
-    {
-        session.worth = SearchModel::new(&tables, search, &search.training)
-            .with_rankings(run)
-            .await?
-            .worth_of_labels()
-            .await;
+    if matches!(turn, JudgeTurn::Steering(_)) {
+        session.worth = LabelWorth::of_search(run).await?;
     }
     // After its hold-out, a search keeps its winner.
     let may_choose = turn != JudgeTurn::Last || run.plan.search.is_none();

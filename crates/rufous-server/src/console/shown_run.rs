@@ -40,9 +40,14 @@ const TABS: [(&str, &str); 6] = [
     (JUDGE, "Judge"),
 ];
 
-/// A page of a run with this many elements waits only so long, and then says that it is being read.
-const LARGE_RUN: u64 = 100_000;
-const PATIENCE: Duration = Duration::from_millis(600);
+const LARGE_RUN_ELEMENTS: u64 = 100_000;
+/// A page of a large run waits only so long, and then says that it is being read.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
+/// Returns whether reading all of a run may take longer than a page should.
+pub(super) fn is_large(plan: &Plan) -> bool {
+    plan.elements() >= LARGE_RUN_ELEMENTS
+}
 
 /// The run that a path names, seen by the metric and the sides that the query string names.
 pub(super) struct ShownRun {
@@ -133,7 +138,7 @@ impl ShownRun {
         &self,
         work: impl Future<Output = Result<T, ApiError>> + Send + 'static,
     ) -> Result<T, ConsolePage> {
-        let patience = if self.plan().elements() < LARGE_RUN { Duration::MAX } else { PATIENCE };
+        let patience = if is_large(self.plan()) { PATIENCE } else { Duration::MAX };
         let Ok(outcome) = tokio::time::timeout(patience, tokio::spawn(work)).await else {
             let content = html! {
                 div data-live="reading" {

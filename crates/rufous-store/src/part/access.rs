@@ -8,8 +8,8 @@ use futures_util::{StreamExt, stream};
 use rufous_model::{Fetched, Row};
 
 use super::encoding::{
-    Detail, EncodedPart, count_whole_sections, decode_answers, decode_rows, encode_answers,
-    encode_rows, score_checksum, strip_header,
+    Detail, EncodedPart, RowFilter, count_whole_sections, decode_answers, decode_rows,
+    encode_answers, encode_rows, score_checksum, strip_header,
 };
 use super::reference::{PartRef, REUSED_PREFIX};
 use crate::{Run, StoreError};
@@ -70,7 +70,18 @@ impl Run {
     }
 
     pub async fn read_part(&self, part: &PartRef, detail: Detail) -> Result<Vec<Row>, StoreError> {
-        self.read_sections(part, detail, |sections| decode_rows(sections, &self.plan, detail)).await
+        self.read_rows(part, detail, &|_| true).await
+    }
+
+    /// Reads those of a part's rows whose elements are wanted.
+    pub async fn read_rows(
+        &self,
+        part: &PartRef,
+        detail: Detail,
+        is_wanted: RowFilter<'_>,
+    ) -> Result<Vec<Row>, StoreError> {
+        let decode = |sections: &[u8]| decode_rows(sections, &self.plan, detail, is_wanted);
+        self.read_sections(part, detail, decode).await
     }
 
     /// Reads the rankings in a part as services gave them, before any merge.

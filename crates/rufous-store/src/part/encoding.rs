@@ -27,6 +27,9 @@ pub enum Detail {
     Rankings,
 }
 
+/// Says which of a part's rows to decode. The others cost next to nothing.
+pub(super) type RowFilter<'a> = &'a (dyn Fn(Element) -> bool + Sync);
+
 pub(super) struct EncodedPart {
     pub bytes: Vec<u8>,
     /// How many bytes to read for the scores alone.
@@ -72,7 +75,10 @@ pub(super) fn encode_rows(rows: &[Row], is_federated: bool) -> EncodedPart {
         scores.sources = sources.items.iter().copied().map(StoredSourceRow::of).collect();
     }
     let mut part = EncodedPart::starting_with(&scores);
-    write_section(&ranking_section(rows.iter().map(|row| &row.fetched)), &mut part.bytes);
+    let rankings = ranking_section(rows.iter().map(|row| &row.fetched));
+    // Growing to a few megabytes step by step would copy them twice.
+    part.bytes.reserve(rankings.fetched.iter().map(StoredFetched::usual_size).sum());
+    write_section(&rankings, &mut part.bytes);
     if is_federated {
         let of_sources = sources.items.iter().map(|source| &source.fetched);
         write_section(&ranking_section(of_sources), &mut part.bytes);
@@ -141,23 +147,31 @@ pub(super) fn count_whole_sections(mut sections: &[u8]) -> Option<usize> {
     Some(count)
 }
 
-/// Decodes a part's rows. Returns `None` if the part is damaged, or does not fit the plan.
-pub(super) fn decode_rows(mut sections: &[u8], plan: &Plan, detail: Detail) -> Option<Vec<Row>> {
+/// Decodes those of a part's rows that are wanted. Returns `None` if the part is damaged, or does not
+/// fit the plan.
+pub(super) fn decode_rows(
+    mut sections: &[u8],
+    plan: &Plan,
+    detail: Detail,
+    is_wanted: RowFilter,
+) -> Option<Vec<Row>> {
     let section: ScoreSection = decode_section(split_section(&mut sections)?)?;
-    let mut rows = bare_rows(&section, plan)?;
+    let (indexes, mut rows) = bare_rows(&section, plan, is_wanted)?;
+    let place_of = |index: usize| indexes.binary_search(&index).ok();
     for (index, failure) in section.failures {
-        rows.get_mut(index)?.failure = Some(failure.restore()?);
+        if let Some(place) = place_of(index) {
+            rows[place].failure = Some(failure.restore()?);
+        }
     }
     for (index, length) in section.tag_lengths {
-        rows.get_mut(index)?.tag_length = Some(length);
+        if let Some(place) = place_of(index) {
+            rows[place].tag_length = Some(length);
+        }
     }
     for (index, times) in section.refreshed {
-        rows.get_mut(index)?.refreshed = times;
-    }
-    let answered = rows.iter_mut().filter(|row| row.failure.is_none());
-    for (row, pair) in answered.zip(section.latencies.as_chunks().0.as_chunks().0) {
-        let [micros, replica] = pair.map(u32::from_le_bytes);
-        row.latency = Some(Latency { micros, replica });
+        if let Some(place) = place_of(index) {
+            rows[place].refreshed = times;
+        }
     }
 
     let mut sources = Vec::with_capacity(section.sources.len());
@@ -169,49 +183,74 @@ pub(super) fn decode_rows(mut sections: &[u8], plan: &Plan, detail: Detail) -> O
         sources.push(source);
     }
     if detail == Detail::Rankings {
-        for (row, fetched) in rows.iter_mut().zip(next_rankings(&mut sections)?) {
+        for (row, fetched) in rows.iter_mut().zip(next_rankings(&mut sections, &indexes)?) {
             row.fetched = fetched;
         }
         if !sources.is_empty() {
-            for (source, fetched) in sources.iter_mut().zip(next_rankings(&mut sections)?) {
+            let all = Vec::from_iter(0..sources.len());
+            for (source, fetched) in sources.iter_mut().zip(next_rankings(&mut sections, &all)?) {
                 source.fetched = fetched;
             }
         }
     }
     let sources: Vec<_> = sources.into_iter().map(Arc::new).collect();
-    for (row, indexes) in rows.iter_mut().zip(section.sources_of_row) {
-        let own = indexes.into_iter().map(|index| sources.get(index).cloned());
-        row.sources = own.collect::<Option<_>>()?;
+    for (row, index) in rows.iter_mut().zip(&indexes) {
+        let Some(own) = section.sources_of_row.get(*index) else { break };
+        row.sources = own.iter().map(|it| sources.get(*it).cloned()).collect::<Option<_>>()?;
     }
     Some(rows)
 }
 
-/// Makes the rows with their elements and scores only.
-fn bare_rows(section: &ScoreSection, plan: &Plan) -> Option<Vec<Row>> {
-    let values = section.values.as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes));
-    let mut all_scores = values.zip(&section.unscored).map(|(value, bits)| -> Score {
-        if *bits == 0 { Ok(value) } else { Err(Unscored::from_bits(*bits)) }
-    });
-    let settings = plan.grid.index_bound();
-    let mut rows = Vec::with_capacity(section.elements.len());
-    for &(query, setting) in &section.elements {
-        let scores: Vec<_> = all_scores.by_ref().take(plan.metrics.len()).collect();
-        let is_in_plan = (query as usize) < plan.queries.len() && setting < settings;
-        if !is_in_plan || scores.len() != plan.metrics.len() {
+/// Makes the wanted rows with their elements, scores and latencies only, and lists their indexes.
+fn bare_rows(
+    section: &ScoreSection,
+    plan: &Plan,
+    is_wanted: RowFilter,
+) -> Option<(Vec<usize>, Vec<Row>)> {
+    let (metrics, settings) = (plan.metrics.len(), plan.grid.index_bound());
+    let (values, latencies) =
+        (section.values.as_chunks().0, section.latencies.as_chunks().0.as_chunks().0);
+    let score = |(value, bits): (&[u8; 8], &u8)| -> Score {
+        if *bits == 0 { Ok(f64::from_le_bytes(*value)) } else { Err(Unscored::from_bits(*bits)) }
+    };
+    let (mut indexes, mut rows) = (Vec::new(), Vec::new());
+    for (index, &(query, setting)) in section.elements.iter().enumerate() {
+        if query as usize >= plan.queries.len() || setting >= settings {
             return None;
         }
-        rows.push(Row::bare(Element { query, setting }, scores));
+        let element = Element { query, setting };
+        if !is_wanted(element) {
+            continue;
+        }
+        let own = index * metrics..(index + 1) * metrics;
+        let scores = values.get(own.clone())?.iter().zip(section.unscored.get(own)?).map(score);
+        let mut row = Row::bare(element, scores.collect());
+        // A row that failed has no entry among the latencies.
+        if let Err(failed_before) = section.failures.binary_search_by_key(&index, |(it, _)| *it)
+            && let Some(pair) = latencies.get(index.checked_sub(failed_before)?)
+        {
+            let [micros, replica] = pair.map(u32::from_le_bytes);
+            row.latency = Some(Latency { micros, replica });
+        }
+        indexes.push(index);
+        rows.push(row);
     }
-    Some(rows)
+    Some((indexes, rows))
 }
 
-/// Decodes the next section, which holds rankings, into one for each row.
-fn next_rankings(
-    sections: &mut &[u8],
-) -> Option<impl Iterator<Item = Option<Arc<Fetched>>> + use<>> {
+/// Decodes the next section, which holds rankings, into one for each of the rows with these indexes.
+fn next_rankings(sections: &mut &[u8], indexes: &[usize]) -> Option<Vec<Option<Arc<Fetched>>>> {
     let section: RankingSection = decode_section(split_section(sections)?)?;
-    let shared = restore_all(section.fetched);
-    Some(section.of_row.into_iter().map(move |index| shared.get(index?).cloned()))
+    let mut stored = Vec::from_iter(section.fetched.into_iter().map(Some));
+    let mut restored = vec![None; stored.len()];
+    let of_row = |index: &usize| {
+        let shared = (*section.of_row.get(*index)?)?;
+        if let Some(first_use) = stored.get_mut(shared)?.take() {
+            restored[shared] = Some(Arc::new(first_use.restore()));
+        }
+        restored[shared].clone()
+    };
+    Some(indexes.iter().map(of_row).collect())
 }
 
 /// Decodes the rankings as the services returned them, before any merge. They are in a part's last
@@ -221,11 +260,8 @@ pub(super) fn decode_answers(mut sections: &[u8]) -> Option<Vec<Arc<Fetched>>> {
     while !sections.is_empty() {
         last = split_section(&mut sections)?;
     }
-    Some(restore_all(decode_section::<RankingSection>(last)?.fetched))
-}
-
-fn restore_all(stored: Vec<StoredFetched>) -> Vec<Arc<Fetched>> {
-    stored.into_iter().map(|fetched| Arc::new(fetched.restore())).collect()
+    let stored = decode_section::<RankingSection>(last)?.fetched;
+    Some(stored.into_iter().map(|fetched| Arc::new(fetched.restore())).collect())
 }
 
 fn write_section(content: &impl Serialize, out: &mut Vec<u8>) {

@@ -125,6 +125,12 @@ impl<'a> StoredFetched<'a> {
         }
     }
 
+    /// Estimates its size in bytes, on the high side unless it has selected values.
+    pub fn usual_size(&self) -> usize {
+        let StoredRanking { joined_ids, id_lengths, scores, .. } = &self.ranking;
+        64 + joined_ids.len() + id_lengths.len() + 9 * scores.len()
+    }
+
     pub fn restore(self) -> Fetched {
         Fetched {
             request: self.request,

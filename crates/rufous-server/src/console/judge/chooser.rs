@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use rufous_analysis::labelling::{Assessment, Study};
-use rufous_analysis::{LabellingStatus, in_background};
+use rufous_analysis::{LabelWorth, LabellingStatus, in_background};
 use rufous_judging::{JudgedPair, JudgementSet};
 use rufous_results::judgements::SetStatistics;
 use rufous_results::random_seed;
@@ -35,13 +35,14 @@ impl Choice {
 
 pub(super) struct Chooser {
     study: Arc<Study>,
+    worth: Arc<LabelWorth>,
     /// Is absent only while a computation has it.
     set: Option<JudgementSet>,
 }
 
 impl Chooser {
-    pub fn new(study: Arc<Study>, set: JudgementSet) -> Self {
-        Self { study, set: Some(set) }
+    pub fn new(study: Arc<Study>, worth: LabelWorth, set: JudgementSet) -> Self {
+        Self { study, worth: Arc::new(worth), set: Some(set) }
     }
 
     fn set(&mut self) -> &mut JudgementSet {
@@ -52,9 +53,11 @@ impl Chooser {
     pub async fn choose(&mut self) -> Result<Choice, ResultsError> {
         self.set().refresh().await?;
         let (study, set) = (self.study.clone(), self.set.take().expect("it was just refreshed"));
+        let worth = self.worth.clone();
         let choose = move || {
             let evidence = study.evidence(&set);
-            let choice = study.assess(&evidence, 0).map(|assessment| {
+            let choice = study.assess(&evidence, 0).map(|mut assessment| {
+                worth.add_to(&study, &mut assessment.wanted);
                 let name = |pair: JudgedPair| PairName {
                     query: pair.query().clone(),
                     id: pair.id().to_owned(),

@@ -8,14 +8,17 @@ use std::time::{Duration, Instant};
 use rufous_analysis::LabellingStatus;
 use rufous_analysis::labelling::Study;
 use rufous_judging::{JudgementSet, Pair};
-use rufous_model::{Diagnostic, Document, LabelKind, Scale};
+use rufous_model::{Diagnostic, Document, LabelKind, Plan, Scale};
 use rufous_results::Results;
 use rufous_store::{Label, ResultsError};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
+use super::adviser::Adviser;
 use super::card::{Card, PairName};
-use super::chooser::{Choice, Chooser};
+use super::chooser::Choice;
+use super::offer::Offer;
+use crate::console::shown_run::is_large;
 
 /// A rater's page holds this many cards, so that the next one is there at once.
 const CARDS_HELD: usize = 3;
@@ -23,9 +26,10 @@ const CARDS_HELD: usize = 3;
 const CARD_LEASE: Duration = Duration::from_secs(120);
 /// One card in this many is one that somebody else has judged, which measures their agreement.
 const CARDS_PER_OVERLAP: usize = 10;
-/// Such a card is looked for among this many of the latest labels.
-const RECENT_LABELS: usize = 2000;
+
 const LONGEST_ID: usize = 4096;
+/// While a large run is being read, its cards come from this many queries.
+const OPENING_QUERIES: usize = 4;
 
 /// What a rater's page sends after each key.
 #[derive(Deserialize)]
@@ -76,13 +80,18 @@ impl ModelsGrade {
 }
 
 pub(super) struct Desk {
-    pub study: Arc<Study>,
     pub scale: Scale,
+    results: Results,
+    /// The study that the desk was opened with. That of a large run holds only a few queries.
+    opening: Arc<Study>,
+    /// That study's unjudged pairs, the most disputed first. They are dealt until there is an adviser.
+    opening_pairs: Vec<Pair>,
+    /// A large run has none until all of it has been read.
+    adviser: OnceCell<Adviser>,
     documents: HashMap<String, Document>,
     table: Mutex<Table>,
-    chooser: Mutex<Chooser>,
-    /// The latest choice, and why there is no newer one if that has failed.
-    choice: RwLock<(Arc<Choice>, Option<String>)>,
+    /// Why there is no newer choice, if choosing has failed.
+    problem: RwLock<Option<String>>,
     is_choosing: AtomicBool,
     /// Whether somebody has judged since the last choice. Only then is a draw begun unasked.
     has_rater: AtomicBool,
@@ -104,35 +113,58 @@ struct RaterState {
 
 impl Desk {
     pub async fn open(results: Results) -> Result<Self, ResultsError> {
-        let study = Study::read(results.run()).await?;
-        let set = results.judgement_set().await?;
-        let mut chooser = Chooser::new(study.clone(), set.clone());
+        let (run, set) = (results.run(), results.judgement_set().await?);
+        let (opening, opening_pairs, adviser) = if is_large(&run.plan) {
+            let study = Study::read_heaviest_queries(run, OPENING_QUERIES).await?;
+            let (grades, mut pairs) = (study.evidence(&set).grades, study.by_dispute());
+            pairs.retain(|pair| grades.of(*pair).is_none());
+            (study, pairs, None)
+        } else {
+            let adviser = Adviser::read(&results).await?;
+            (adviser.study.clone(), Vec::new(), Some(adviser))
+        };
         Ok(Self {
-            choice: RwLock::new((Arc::new(chooser.choose().await?), None)),
-            documents: results.run().documents(|_| true).await?,
-            scale: study.scale(&set),
+            scale: opening.scale(&set),
+            documents: run.documents(|_| true).await?,
             table: Mutex::new(Table { set, leases: HashMap::new(), raters: HashMap::new() }),
-            chooser: Mutex::new(chooser),
+            adviser: OnceCell::new_with(adviser),
+            problem: RwLock::default(),
             is_choosing: AtomicBool::new(false),
             has_rater: AtomicBool::new(false),
-            study,
+            results,
+            opening,
+            opening_pairs,
         })
     }
 
-    pub fn choice(&self) -> (Arc<Choice>, Option<String>) {
-        self.choice.read().unwrap().clone()
+    pub fn plan(&self) -> &Plan {
+        self.opening.plan()
+    }
+
+    /// Returns the latest choice. There is none while a large run is being read.
+    pub fn choice(&self) -> Option<Arc<Choice>> {
+        self.adviser.get().map(Adviser::choice)
+    }
+
+    pub fn problem(&self) -> Option<String> {
+        self.problem.read().unwrap().clone()
+    }
+
+    /// Waits until the whole run has been read.
+    async fn adviser(&self) -> Result<&Adviser, ResultsError> {
+        self.adviser.get_or_try_init(|| Adviser::read(&self.results)).await
     }
 
     pub fn card(&self, pair: PairName) -> Card {
         let text =
-            self.study.query(&pair.query).map_or(&pair.query.text, |query| &query.text).clone();
+            self.opening.query(&pair.query).map_or(&pair.query.text, |query| &query.text).clone();
         let document = self.documents.get(&pair.id).cloned().unwrap_or_default();
-        Card::new(pair, &text, &document, &self.study.plan().show)
+        Card::new(pair, &text, &document, &self.plan().show)
     }
 
     /// Makes cards of those of a query's documents that the set has no grade for.
     pub async fn ungraded_cards(&self, query: usize, ids: &[&str]) -> Vec<Card> {
-        let (table, key) = (self.table.lock().await, self.study.key(query));
+        let (table, key) = (self.table.lock().await, self.opening.key(query));
         let ungraded = ids.iter().filter(|id| table.set.pair(key, id).is_none());
         ungraded
             .map(|id| self.card(PairName { query: key.clone(), id: (*id).to_owned() }))
@@ -140,7 +172,7 @@ impl Desk {
     }
 
     pub fn title(&self, id: &str) -> Option<String> {
-        self.documents.get(id)?.title(&self.study.plan().show)
+        self.documents.get(id)?.title(&self.plan().show)
     }
 
     /// Takes in what other processes have added to the set.
@@ -164,17 +196,25 @@ impl Desk {
             Some(graded) => self.store_label(&mut table.set, rater, graded).await?,
             None => None,
         };
-        let (choice, _) = self.choice();
-        let cards = self.deal(&mut table, &rater.to_lowercase(), &choice, turn);
+        let rater = rater.to_lowercase();
+        let mut cards = self.deal(&mut table, &rater, &turn);
         drop(table);
         self.has_rater.store(true, Ordering::SeqCst);
         self.choose_in_background();
-        let status = choice.assessment.labelling.status;
+        if cards.is_empty() && turn.held.is_empty() && !self.adviser.initialized() {
+            // The opening pairs are used up, which does not mean that nothing is left.
+            self.adviser().await?;
+            cards = self.deal(&mut *self.table.lock().await, &rater, &turn);
+        }
+        let is_enough = |choice: Arc<Choice>| {
+            let status = choice.assessment.labelling.status;
+            !matches!(status, LabellingStatus::MoreLabels | LabellingStatus::Confirm)
+        };
         Ok(Dealt {
             cards: cards.into_iter().map(|pair| self.card(pair)).collect(),
             replaced,
             model,
-            enough: !matches!(status, LabellingStatus::MoreLabels | LabellingStatus::Confirm),
+            enough: self.choice().is_some_and(is_enough),
         })
     }
 
@@ -187,7 +227,7 @@ impl Desk {
     ) -> Result<Option<f64>, ResultsError> {
         let Graded { pair: PairName { query, id }, grade } = graded;
         let known = set.pair(&query, &id);
-        let is_ours = self.study.query(&query).is_some() && (1..=LONGEST_ID).contains(&id.len());
+        let is_ours = self.opening.query(&query).is_some() && (1..=LONGEST_ID).contains(&id.len());
         if known.is_none() && !is_ours {
             return Err(Diagnostic::new("the job has no such query and document")
                 .fix("load the page again")
@@ -201,13 +241,21 @@ impl Desk {
         Ok(earlier)
     }
 
-    fn deal(&self, table: &mut Table, rater: &str, choice: &Choice, turn: Turn) -> Vec<PairName> {
-        let Turn { skip, mut held, pending, .. } = turn;
+    fn deal(&self, table: &mut Table, rater: &str, turn: &Turn) -> Vec<PairName> {
+        let (mut held, pending) = (turn.held.clone(), &turn.pending);
         let (Table { set, leases, raters }, now) = (table, Instant::now());
+        let adviser = self.adviser.get();
+        let choice = adviser.map(Adviser::choice);
+        let offer = Offer {
+            study: adviser.map_or(&self.opening, |adviser| &adviser.study),
+            assessment: choice.as_ref().map(|choice| &choice.assessment),
+            opening_pairs: &self.opening_pairs,
+            set,
+        };
         let state = raters.entry(rater.to_owned()).or_default();
         state
             .skipped
-            .extend(skip.filter(|pair| self.study.pairs(&pair.query, &pair.id).next().is_some()));
+            .extend(turn.skip.clone().filter(|pair| offer.is_pooled(&pair.query, &pair.id)));
         leases.retain(|pair, (holder, until)| {
             *until > now && (holder != rater || held.contains(pair) || pending.contains(pair))
         });
@@ -217,64 +265,20 @@ impl Desk {
                 !leases.contains_key(pair) && !held.contains(pair) && !pending.contains(pair)
             };
             let is_welcome = |pair: &PairName| is_free(pair) && !state.skipped.contains(pair);
-            let overlap = || self.judged_by_one_other(set, rater).find(is_welcome);
+            let overlap = || offer.judged_by_one_other(rater).find(is_welcome);
             let is_overlap_due = (state.dealt + 1).is_multiple_of(CARDS_PER_OVERLAP);
             let next = is_overlap_due.then(overlap).flatten();
             // A draw counts only once it is complete, so its skipped pairs come round again.
             let next = next
-                .or_else(|| self.drawn(set, choice).find(is_welcome))
-                .or_else(|| self.drawn(set, choice).find(is_free).filter(|_| held.is_empty()))
-                .or_else(|| self.wanted(set, choice).find(is_welcome));
+                .or_else(|| offer.drawn().find(is_welcome))
+                .or_else(|| offer.drawn().find(is_free).filter(|_| held.is_empty()))
+                .or_else(|| offer.wanted().find(is_welcome));
             let Some(pair) = next else { break };
             state.dealt += 1;
             leases.insert(pair.clone(), (rater.to_owned(), now + CARD_LEASE));
             held.push(pair);
         }
         held.split_off(already_held)
-    }
-
-    fn name(&self, pair: Pair) -> PairName {
-        PairName { query: self.study.key(pair.query).clone(), id: self.study.id(pair).to_owned() }
-    }
-
-    /// Lists the open draw's pairs that no person has judged.
-    fn drawn<'a>(
-        &'a self,
-        set: &'a JudgementSet,
-        choice: &'a Choice,
-    ) -> impl Iterator<Item = PairName> {
-        let remaining = choice.assessment.open_draw.iter().flat_map(|draw| &draw.remaining);
-        let by_people = |it: &PairName| set.pair(&it.query, &it.id)?.mean_of(LabelKind::Person);
-        remaining.map(|(pair, _)| self.name(*pair)).filter(move |pair| by_people(pair).is_none())
-    }
-
-    /// Lists the unjudged pairs, the most valuable first.
-    fn wanted<'a>(
-        &'a self,
-        set: &'a JudgementSet,
-        choice: &'a Choice,
-    ) -> impl Iterator<Item = PairName> {
-        let wanted = choice.assessment.wanted.iter().map(|(pair, _)| *pair);
-        let depth = self.study.plan().shown_depth(0);
-        let shown = wanted.filter(move |pair| self.study.best_rank(*pair) <= depth);
-        shown.map(|pair| self.name(pair)).filter(|pair| set.pair(&pair.query, &pair.id).is_none())
-    }
-
-    /// Lists the run's pairs that one other person has judged lately, and nobody else.
-    fn judged_by_one_other<'a>(
-        &'a self,
-        set: &'a JudgementSet,
-        rater: &'a str,
-    ) -> impl Iterator<Item = PairName> {
-        let is_alone = move |label: &&Label| {
-            let Some(pair) = set.pair(&label.query, &label.id) else { return false };
-            let mut people = pair.labels().filter(|(it, _)| it.kind == LabelKind::Person);
-            people.next().is_some_and(|(first, _)| !first.is_by(rater))
-                && people.next().is_none()
-                && self.study.pairs(&label.query, &label.id).next().is_some()
-        };
-        let recent = set.labels().iter().rev().take(RECENT_LABELS).filter(is_alone);
-        recent.map(|label| PairName { query: label.query.clone(), id: label.id.clone() })
     }
 
     fn choose_in_background(self: &Arc<Self>) {
@@ -284,37 +288,25 @@ impl Desk {
         let desk = self.clone();
         tokio::spawn(async move {
             let problem = desk.catch_up().await.err().map(|error| error.to_string());
-            desk.choice.write().unwrap().1 = problem;
+            *desk.problem.write().unwrap() = problem;
             desk.is_choosing.store(false, Ordering::SeqCst);
         });
     }
 
     /// Chooses anew until the choice has every label, and begins a draw if one is called for.
     async fn catch_up(&self) -> Result<(), ResultsError> {
-        let mut chooser = self.chooser.lock().await;
+        let adviser = self.adviser().await?;
         loop {
-            let (version, (latest, _)) = (self.table.lock().await.set.version(), self.choice());
-            let choice = if latest.calls_for_draw() && self.has_rater.swap(false, Ordering::SeqCst)
-            {
-                chooser.draw(&latest).await?
-            } else if latest.version < version {
-                chooser.choose().await?
-            } else {
+            let version = self.table.lock().await.set.version();
+            if !adviser.advance(version, &self.has_rater).await? {
                 return Ok(());
-            };
-            self.choice.write().unwrap().0 = Arc::new(choice);
+            }
         }
     }
 
-    /// Begins a draw to confirm the leader, however clear that is.
+    /// Begins a draw to confirm the leader, however clear that is. It goes on if the caller hangs up.
     pub async fn draw_now(self: Arc<Self>) -> Result<(), ResultsError> {
-        let draw = tokio::spawn(async move {
-            let mut chooser = self.chooser.lock().await;
-            let latest = chooser.choose().await?;
-            let choice = chooser.draw(&latest).await?;
-            self.choice.write().unwrap().0 = Arc::new(choice);
-            Ok(())
-        });
+        let draw = tokio::spawn(async move { self.adviser().await?.draw().await });
         draw.await.expect("a draw does not panic")
     }
 }

@@ -1,10 +1,12 @@
 //! The Judge page: the owner's, and the one that a rater's link opens.
 
+mod adviser;
 mod card;
 mod chooser;
 mod desk;
 mod desks;
 mod links;
+mod offer;
 mod owner;
 mod page;
 mod rater;

@@ -7,7 +7,7 @@ use axum::http::HeaderMap;
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum::{Extension, Form, Json, Router};
-use maud::html;
+use maud::{Markup, html};
 use rufous_report::{render, views};
 use rufous_results::Rescore;
 use rufous_results::judgements::check_rater;
@@ -16,6 +16,7 @@ use rufous_store::ResultsError;
 use serde::Deserialize;
 use tokio::runtime::Handle;
 
+use super::chooser::Choice;
 use super::desk::{Dealt, Turn};
 use super::desks::Desks;
 use super::{links, page};
@@ -55,34 +56,44 @@ async fn judge(
             .ungraded_cards(query, &explain(&run, &Sides::of(&run).await?, query).await?.unjudged())
             .await;
     }
-    let (choice, problem) = desk.choice();
+
     let links =
         links::section(server.node.store(), run.plan(), access.needs_token(), |it| run.address(it));
-    let has_labels = choice.assessment.labelling.judged > 0;
+
     let content = html! {
         div.judging {
             (page::cards(&desk, &run.address("/judge/turn"), None, &first))
             div data-live {
-                @if let Some(problem) = problem { (widgets::problem(&problem)) }
-                (render::html(&views::labelling::standing(run.plan(), &choice.assessment)))
-                @if has_labels {
-                    div.row.actions {
-                        form method="post" action=(run.address("/judge/rescore")) {
-                            button.primary { "Save as a run, and see the verdict" }
-                        }
-                        @if choice.assessment.can_draw() {
-                            form method="post" action=(run.address("/judge/draw")) {
-                                button { "Confirm the leader now" }
-                            }
-                        }
+                @if let Some(problem) = desk.problem() { (widgets::problem(&problem)) }
+                @match desk.choice() {
+                    Some(choice) => { (standing(&run, &choice)) (page::agreement(&desk, &choice)) }
+                    None => p.empty role="status" {
+                        "This run is large, and is being read. You can begin: until it is known who leads, \
+                         the cards are the most disputed hits of its heaviest queries."
                     }
                 }
-                (page::agreement(&desk, &choice))
             }
         }
         (links.await?)
     };
     Ok(run.page(JUDGE, "", content).with_pictures())
+}
+
+/// Writes who leads and how sure that is, with what can be done about it.
+fn standing(run: &ShownRun, choice: &Choice) -> Markup {
+    html! {
+        (render::html(&views::labelling::standing(run.plan(), &choice.assessment)))
+        @if choice.assessment.labelling.judged > 0 {
+            div.row.actions {
+                form method="post" action=(run.address("/judge/rescore")) {
+                    button.primary { "Save as a run, and see the verdict" }
+                }
+                @if choice.assessment.can_draw() {
+                    form method="post" action=(run.address("/judge/draw")) { button { "Confirm the leader now" } }
+                }
+            }
+        }
+    }
 }
 
 async fn turn(

@@ -55,7 +55,7 @@ pub(super) fn cards(desk: &Desk, address: &str, rater: Option<&str>, first: &[Ca
                 }
             }
             p #model .note hidden {}
-            @if desk.study.plan().show.is_empty() {
+            @if desk.plan().show.is_empty() {
                 p.warning { "The job has no " code { "show" } ", so a card has only the document's id." }
             }
         }

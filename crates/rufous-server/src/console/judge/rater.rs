@@ -58,7 +58,7 @@ async fn judge(
     let content = html! {
         p.note { "You are judging " b { (link.set) } " as " b { (link.rater) } "." }
         (page::cards(&desk, &format!("/judge/{}/turn", encoded(&secret)), Some(&link.rater), &[]))
-        div data-live { (page::agreement(&desk, &desk.choice().0)) }
+        div data-live { @if let Some(choice) = desk.choice() { (page::agreement(&desk, &choice)) } }
     };
     Ok(ConsolePage::new("Judge", content).with_pictures())
 }
@@ -73,7 +73,7 @@ async fn turn(
     refuse_other_sites(&Method::POST, &headers)?;
     let link = find_link(&server, &secret).await?;
     let open = desks.already_open(&link.job, None).await;
-    let desk = match open.filter(|desk| desk.study.plan().set_name() == link.set) {
+    let desk = match open.filter(|desk| desk.plan().set_name() == link.set) {
         Some(desk) => desk,
         None => open_desk(&server, &desks, &link).await?,
     };

@@ -112,8 +112,8 @@ export async function takeStep(step) {
   underWay = new AbortController();
   const { signal } = underWay;
   const answer = await call("POST", "/new/step", body, signal).catch((error) => (signal.aborted ? null : Promise.reject(error)));
-  // Typing overtakes a step, but a file that was chosen must still enter the job.
-  if (signal.aborted && step.kind === "file") return takeStep(step);
+  // Typing overtakes a step, but an edit that was asked for must still enter the job.
+  if (signal.aborted && !["check", "probe"].includes(step.kind)) return takeStep(step);
   if (!answer || signal.aborted) return;
   named = answer.named;
   Object.assign(draft.submission.files, answer.files);
