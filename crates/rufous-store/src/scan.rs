@@ -131,10 +131,12 @@ impl Scan<'_> {
         window: &Range<u32>,
         only: Option<&[u64]>,
     ) -> Result<Vec<Row>, StoreError> {
-        let is_wanted = |Element { query, setting }| {
-            window.contains(&query) && only.is_none_or(|settings| settings.contains(&setting))
+        let (window, only) = (window.clone(), only.map(<[u64]>::to_vec));
+        let is_wanted = move |Element { query, setting }| {
+            window.contains(&query)
+                && only.as_ref().is_none_or(|settings| settings.contains(&setting))
         };
-        let mut rows = self.run.read_rows(part, self.detail, &is_wanted).await?;
+        let mut rows = self.run.read_rows(part, self.detail, is_wanted).await?;
         if let (Some(settings), Detail::Rankings) = (&self.ranked_settings, self.detail) {
             for row in rows.iter_mut().filter(|row| !settings.contains(&row.element.setting)) {
                 *row = row.without_rankings();

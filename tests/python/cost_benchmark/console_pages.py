@@ -7,6 +7,13 @@ from urllib.request import ProxyHandler, build_opener
 from playwright.sync_api import sync_playwright
 
 RUN = "/runs/cost@0001"
+BROWSER_START_SECONDS = 3
+# Gives a name as soon as the Judge page asks for one.
+START_JUDGING = """async () => {
+  const form = document.querySelector("#who");
+  form.rater.value = "benchmark";
+  form.requestSubmit();
+}"""
 
 
 def pages(other_metric: str) -> dict[str, tuple[str, str]]:
@@ -25,7 +32,7 @@ def pages(other_metric: str) -> dict[str, tuple[str, str]]:
         "All queries": (f"{RUN}/queries", "#summary"),
         "One query": (f"{RUN}/query?a=7&b=3777&query=q500", ".hit"),
         "Playground": (f"{RUN}/playground", ".hit"),
-        "Judge": (f"{RUN}/judge", "#who"),
+        "Judge, until the first card": (f"{RUN}/judge", "#card"),
     }
 
 
@@ -44,9 +51,13 @@ def seconds_to_show(url: str, content: str) -> list[float]:
         page = playwright.chromium.launch(
             executable_path=shutil.which("chromium")
         ).new_page()
+        # A browser that has just started is still busy with itself, and takes a core from the server.
+        time.sleep(BROWSER_START_SECONDS)
         for _ in range(2):
             start = time.perf_counter()
             page.goto(url)
+            if url.endswith("/judge"):
+                page.evaluate(START_JUDGING)
             page.wait_for_function(
                 "(it) => document.querySelector(it)?.checkVisibility()",
                 arg=content,

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -80,7 +80,9 @@ def best_of(folder: Path) -> tuple[float, Cost]:
     return json.loads(cost.output)["best"]["value"], cost
 
 
-def one_turn(folder: Path, url: str, hits: int) -> dict[str, tuple[float, float]]:
+def one_turn(
+    folder: Path, url: str, hits: int, other_builds: Sequence[Path]
+) -> dict[str, tuple[float, float]]:
     """Each client's CPU seconds for a request, and its megabytes."""
     queries, settings = 500, 200
     job, requests = write_job(folder, url, hits, queries, settings), queries * settings
@@ -88,6 +90,7 @@ def one_turn(folder: Path, url: str, hits: int) -> dict[str, tuple[float, float]
     wrk = measure("wrk", "-t1", f"-c{CONCURRENCY}", "-d3s", search)
     costs = {
         "bare reqwest": measure(BUILT / "bare-requests", search, requests, CONCURRENCY),
+        **{str(build): run_job(job, requests, build) for build in other_builds},
         "`rufous run`": run_job(job, requests),
         "Python script": measure(
             sys.executable, HERE / "user_script.py", job, folder / "out.jsonl"
@@ -102,14 +105,16 @@ def one_turn(folder: Path, url: str, hits: int) -> dict[str, tuple[float, float]
     return {"wrk": (wrk.cpu_seconds / by_wrk, wrk.megabytes)} | others
 
 
-def compare_requests(folder: Path, turns: int) -> None:
+def compare_requests(
+    folder: Path, turns: int, other_builds: Sequence[Path] = ()
+) -> None:
     print(
         "| Response | Client | Requests per CPU-second | µs each | Against the script | Peak MB |"
     )
     print("|---|---|---|---|---|---|")
     for hits in [10, 100]:
         with serving(folder, hits) as url:
-            results = [one_turn(folder, url, hits) for _ in range(turns)]
+            results = [one_turn(folder, url, hits, other_builds) for _ in range(turns)]
         size = f"{hits} hits, {(folder / '0').stat().st_size / 1000:.0f} KB"
         medians = {
             name: sorted(turn[name] for turn in results)[turns // 2]
@@ -119,32 +124,6 @@ def compare_requests(folder: Path, turns: int) -> None:
             ratio = medians["Python script"][0] / cpu
             print(
                 f"| {size} | {name} | {1 / cpu:,.0f} | {cpu * 1e6:.1f} | {ratio:.1f} | {megabytes:.0f} |",
-                flush=True,
-            )
-
-
-def compare_builds(folder: Path, turns: int, others: list[Path]) -> None:
-    """Runs the same job with this build and with others, in turns."""
-    queries, settings = 500, 200
-    builds = [RUFOUS, *others]
-    print("| Hits | Build | µs for a request | Against the first | Peak MB |")
-    print("|---|---|---|---|---|")
-    for hits in [10, 100]:
-        costs: dict[Path, list[Cost]] = {build: [] for build in builds}
-        with serving(folder, hits) as url:
-            job = write_job(folder, url, hits, queries, settings)
-            for _ in range(turns):
-                for build in builds:
-                    costs[build].append(run_job(job, queries * settings, build))
-        medians = [
-            sorted(costs[build], key=lambda cost: cost.cpu_seconds)[turns // 2]
-            for build in builds
-        ]
-        for build, cost in zip(builds, medians):
-            micros = cost.cpu_seconds / (queries * settings) * 1e6
-            ratio = cost.cpu_seconds / medians[0].cpu_seconds
-            print(
-                f"| {hits} | {build} | {micros:.1f} | {ratio:.2f} | {cost.megabytes:.0f} |",
                 flush=True,
             )
 
@@ -363,12 +342,12 @@ def main() -> None:
         nargs="+",
         type=Path,
         metavar="RUFOUS",
-        help="in place of the parts, compare a request's cost with these binaries'",
+        help="run only the part `requests`, with these binaries in its table",
     )
     arguments = parser.parse_args()
     if arguments.against:
         with tempfile.TemporaryDirectory() as folder:
-            compare_builds(Path(folder), arguments.turns, arguments.against)
+            compare_requests(Path(folder), arguments.turns, arguments.against)
         return
     for part in arguments.parts:
         with tempfile.TemporaryDirectory() as folder:

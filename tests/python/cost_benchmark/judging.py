@@ -19,16 +19,17 @@ def fetch(url: str, body: object = None) -> str:
 
 
 def judged_pairs(page: str) -> int:
-    return int(
-        re.findall(r"has ([\d,]+) judged pairs", fetch(page))[0].replace(",", "")
-    )
+    """Waits until the page gives the count, which it does once the whole run has been read."""
+    while not (counts := re.findall(r"has ([\d,]+) judged pairs", fetch(page))):
+        time.sleep(0.2)
+    return int(counts[0].replace(",", ""))
 
 
 def time_judging(page: str) -> dict[str, float]:
     """Judges on the page at this address, and gives the seconds that each thing took."""
     start = time.perf_counter()
     judged = judged_pairs(page)
-    seconds = {"Opening the page for the first time": time.perf_counter() - start}
+    seconds = {"Reading the whole run for the Judge page": time.perf_counter() - start}
     rng = random.Random(0)
     held: list[Any] = []
 

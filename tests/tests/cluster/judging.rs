@@ -210,3 +210,22 @@ fn a_cluster_goes_on_with_its_judge_after_the_coordinator_is_killed() {
     let verdict = &report["leaderboard"]["verdict"];
     assert_eq!(json!([verdict["judgedBy"], verdict["beatsBaseline"]]), json!(["model", true]));
 }
+
+#[test]
+fn a_large_run_deals_cards_at_once_and_goes_on_beyond_its_opening_queries() {
+    let service = Service::start(rufous_tests::scored);
+    let queries = Vec::from_iter((0..20).map(|query| format!("q{query}")));
+    let fields = json!({ "judgements": null, "queries": queries, "metrics": ["nDCG@2"] });
+    let folder = Folder::with_sources(&service.url(), 20, 5000, fields);
+    assert_eq!(folder.run_job(&[]).expect(0).json()["elements"], 100_000);
+
+    let (server, mut rater) = (serve(&folder), Rater::new("ana", PAGE));
+    rater.judge(&server);
+    let (mut pairs, mut queries) = (HashSet::new(), HashSet::new());
+    while queries.len() <= 4 {
+        let pair = rater.judge(&server).0.expect("there is always a next card");
+        queries.insert(pair["query"].to_string());
+        assert!(pairs.insert(pair.to_string()), "{pair} is dealt twice");
+    }
+    assert_eq!(statistics(&folder)["pairs"], pairs.len());
+}

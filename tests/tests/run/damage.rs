@@ -198,3 +198,24 @@ async fn a_flipped_bit_in_a_plan_without_a_checksum_never_panics() {
         assert!(refused > 0, "{fixture}");
     }
 }
+
+#[test]
+fn a_long_journals_checkpoint_changes_no_result_whatever_happens_to_it() {
+    let service = Service::start(rufous_tests::ranked);
+    let folder = Folder::with_job(&service.url(), 15, 30, json!({ "batchSize": 1 }));
+    folder.run_job(&[]).expect(0);
+    let (name, expected) = ("out/shop/runs/0001/checkpoint.json", folder.results());
+    let checkpoint = folder.read(name);
+
+    folder.write(name, &checkpoint[..checkpoint.len() / 2]);
+    assert!(folder.results() == expected, "a damaged checkpoint is used");
+
+    // Mending a part adds to the journal, so the earlier checkpoint names a part that is lost.
+    let parts = folder.files("out/shop/runs/0001/parts");
+    folder.write(&format!("out/shop/runs/0001/parts/{}", parts.keys().next().unwrap()), "cut");
+    folder.write(name, &checkpoint);
+    folder.run_job(&["--resume"]).expect(0).says("is damaged");
+    assert_ne!(folder.read(name), checkpoint);
+    folder.write(name, &checkpoint);
+    assert!(folder.results() == expected, "an outdated checkpoint is used");
+}

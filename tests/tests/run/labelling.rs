@@ -186,6 +186,10 @@ fn a_search_is_random_without_labels_and_then_steers_by_estimates() {
         (&json!("adaptive"), &json!(false))
     );
     assert!((best - 4.0).abs() <= 1.0, "{best}");
+    let sheet = folder.run_line("unjudged out --top 20").expect(0).stdout;
+    let priority = |row: &str| row.split(',').nth(5).unwrap().parse::<f64>().unwrap();
+    let priorities = Vec::from_iter(sheet.lines().skip(1).map(priority));
+    assert!(priorities[0] == 1.0 && priorities.is_sorted_by(|a, b| a >= b), "{sheet}");
     folder.label("--confirm --top 80 --seed 1");
     assert_eq!(folder.rescored().0["beatsBaseline"], true);
 }

@@ -46,11 +46,12 @@ pub(crate) async fn sample_rankings<const N: usize>(
         commits.insert((commit.round, commit.batch), commit);
     }
     let mut samples = settings.map(|_| Sample::new());
-    let is_sampled = |Element { query, setting }| {
-        settings.contains(&setting) && run.plan.queries[query as usize].weight > 0.0
+    let plan = run.plan.clone();
+    let is_sampled = move |Element { query, setting }| {
+        settings.contains(&setting) && plan.queries[query as usize].weight > 0.0
     };
     for commit in commits.into_values() {
-        for row in run.read_rows(&commit.part, Detail::Rankings, &is_sampled).await? {
+        for row in run.read_rows(&commit.part, Detail::Rankings, is_sampled.clone()).await? {
             let query = row.element.query;
             for (setting, sample) in settings.iter().zip(&mut samples) {
                 if row.element.setting == *setting {

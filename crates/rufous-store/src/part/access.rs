@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use rufous_model::{Fetched, Row};
+use rufous_model::{Element, Fetched, Row};
 
 use super::encoding::{
-    Detail, EncodedPart, RowFilter, count_whole_sections, decode_answers, decode_rows,
-    encode_answers, encode_rows, score_checksum, strip_header,
+    Detail, EncodedPart, count_whole_sections, decode_answers, decode_rows, encode_answers,
+    encode_rows, score_checksum, strip_header,
 };
 use super::reference::{PartRef, REUSED_PREFIX};
 use crate::{Run, StoreError};
@@ -70,7 +70,7 @@ impl Run {
     }
 
     pub async fn read_part(&self, part: &PartRef, detail: Detail) -> Result<Vec<Row>, StoreError> {
-        self.read_rows(part, detail, &|_| true).await
+        self.read_rows(part, detail, |_| true).await
     }
 
     /// Reads those of a part's rows whose elements are wanted.
@@ -78,9 +78,10 @@ impl Run {
         &self,
         part: &PartRef,
         detail: Detail,
-        is_wanted: RowFilter<'_>,
+        is_wanted: impl Fn(Element) -> bool + Send + 'static,
     ) -> Result<Vec<Row>, StoreError> {
-        let decode = |sections: &[u8]| decode_rows(sections, &self.plan, detail, is_wanted);
+        let plan = self.plan.clone();
+        let decode = move |sections: &[u8]| decode_rows(sections, &plan, detail, &is_wanted);
         self.read_sections(part, detail, decode).await
     }
 
@@ -113,18 +114,19 @@ impl Run {
         part: &PartRef,
         sections: usize,
     ) -> Result<Option<(String, StoreError)>, StoreError> {
-        let check = |bytes: &[u8]| count_whole_sections(bytes).filter(|count| *count >= sections);
+        let check =
+            move |bytes: &[u8]| count_whole_sections(bytes).filter(|count| *count >= sections);
         match self.read_sections(part, Detail::Rankings, check).await {
             Err(damage @ StoreError::Damaged { .. }) => Ok(Some((part.name.clone(), damage))),
             other => other.map(|_| None),
         }
     }
 
-    async fn read_sections<T>(
+    async fn read_sections<T: Send + 'static>(
         &self,
         part: &PartRef,
         detail: Detail,
-        decode: impl FnOnce(&[u8]) -> Option<T>,
+        decode: impl FnOnce(&[u8]) -> Option<T> + Send + 'static,
     ) -> Result<T, StoreError> {
         let key = self.part_key(part);
         let bytes = match self.read_bytes(part, detail).await {
@@ -133,12 +135,19 @@ impl Run {
             }
             other => other?,
         };
-        let is_this_part = |sections: &&[u8]| {
-            part.score_checksum.is_none() || part.score_checksum == score_checksum(sections)
+        let expected = part.score_checksum;
+        let is_this_part =
+            move |sections: &&[u8]| expected.is_none() || expected == score_checksum(sections);
+        // In a task of its own, so that the parts that are read at once are decoded on several cores.
+        let decoding =
+            tokio::spawn(async move { strip_header(&bytes).filter(is_this_part).and_then(decode) });
+        let decoded = match decoding.await {
+            Ok(decoded) => decoded,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            // The runtime is shutting down, which says nothing about the part.
+            Err(_) => std::future::pending().await,
         };
-        strip_header(&bytes)
-            .filter(is_this_part)
-            .and_then(decode)
+        decoded
             .ok_or_else(|| self.store.damaged(&key, "it is cut short, changed, or of another run"))
     }
 

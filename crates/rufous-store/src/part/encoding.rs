@@ -28,7 +28,7 @@ pub enum Detail {
 }
 
 /// Says which of a part's rows to decode. The others cost next to nothing.
-pub(super) type RowFilter<'a> = &'a (dyn Fn(Element) -> bool + Sync);
+type RowFilter<'a> = &'a dyn Fn(Element) -> bool;
 
 pub(super) struct EncodedPart {
     pub bytes: Vec<u8>,
