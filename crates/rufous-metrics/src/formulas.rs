@@ -121,7 +121,8 @@ pub(crate) fn score(
         MetricKind::Success => relevant_ranks(relevance).next().map_or(0.0, |_| 1.0),
         MetricKind::Bpref => bpref(resolved, ideal, hits),
         MetricKind::Judged => {
-            ratio(count(top.clone().map(|hit| hit.judged_grade().is_some())), top.count() as f64)
+            let judged = count(top.clone().map(|hit| hit.judged_grade().is_some()));
+            if metric.counts { judged } else { ratio(judged, top.count() as f64) }
         }
         MetricKind::Err => {
             err(graded.map(|hit| hit.map_or(0.0, |hit| resolved.stopping_chance(hit.grade))))

@@ -19,6 +19,8 @@ pub struct Metric {
     pub(crate) max_rel: Option<f64>,
     /// Whether ERR stretches grades that all lie within 0..1 to its top grade.
     pub(crate) stretch: bool,
+    /// Whether `Judged` gives the number of judged hits, and not their share.
+    pub(crate) counts: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,6 +54,7 @@ impl Metric {
             persistence: (kind == MetricKind::Rbp).then_some(Self::DEFAULT_PERSISTENCE),
             max_rel: None,
             stretch: false,
+            counts: false,
         }
     }
 
@@ -68,6 +71,16 @@ impl Metric {
     /// Creates Kolibri's `PRECISION` metric.
     pub fn kolibri_precision(k: usize, threshold: f64) -> Self {
         Self { rel: Some(threshold), ..Self::new(MetricKind::Precision, Some(k)) }
+    }
+
+    /// Creates Kolibri's `RECALL` metric.
+    pub fn kolibri_recall(k: usize, threshold: f64) -> Self {
+        Self { rel: Some(threshold), ..Self::new(MetricKind::Recall, Some(k)) }
+    }
+
+    /// Creates Kolibri's `J@k`, the number of judged hits.
+    pub fn kolibri_judged(k: usize) -> Self {
+        Self { counts: true, ..Self::new(MetricKind::Judged, Some(k)) }
     }
 
     /// Creates Kolibri's `ERR` metric. Grades that all lie within 0..1 are first multiplied by
@@ -118,6 +131,7 @@ impl Metric {
             MetricKind::RPrecision => "R-precision",
             MetricKind::Success => "any relevant hit",
             MetricKind::Bpref => "binary preference",
+            MetricKind::Judged if self.counts => "number of judged hits",
             MetricKind::Judged => "share of judged hits",
             MetricKind::Err => "expected reciprocal rank",
             MetricKind::Rbp => "rank-biased precision",

@@ -48,7 +48,7 @@ impl MetricKind {
             | Self::Success => &["cutoff", "rel", "judged_only"],
             Self::RPrecision => &["rel", "judged_only"],
             Self::Bpref => &["rel"],
-            Self::Judged => &["cutoff"],
+            Self::Judged => &["cutoff", "count"],
             Self::Err => &["cutoff", "max_rel", "stretch", "judged_only"],
             Self::Rbp => &["cutoff", "p", "rel", "gains", "judged_only"],
             Self::Empty => &[],
@@ -65,6 +65,7 @@ impl fmt::Display for Metric {
             (!self.gains.is_empty()).then(|| format!("gains={}", self.gains_text())),
             self.max_rel.map(|grade| format!("max_rel={grade}")),
             self.stretch.then(|| "stretch=True".to_owned()),
+            self.counts.then(|| "count=True".to_owned()),
             self.judged_only.then(|| "judged_only=True".to_owned()),
         ];
         let parameters: Vec<String> = parameters.into_iter().flatten().collect();
@@ -193,6 +194,7 @@ fn set_parameter(metric: &mut Metric, key: &str, value: &str) -> Result<(), Scor
         "p" => metric.persistence = Some(number()?),
         "max_rel" => metric.max_rel = Some(number()?),
         "stretch" => metric.stretch = flag()?,
+        "count" => metric.counts = flag()?,
         "judged_only" => metric.judged_only = flag()?,
         "gains" => {
             metric.gains = parse_gains(value)

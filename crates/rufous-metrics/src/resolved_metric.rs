@@ -29,10 +29,13 @@ impl ResolvedMetric {
     ) -> Result<Self, ScoringError> {
         let mut metric = asked.clone();
         let kolibri = scoring.formulas == Formulas::Kolibri
-            && matches!(
-                metric.kind,
-                MetricKind::Dcg | MetricKind::Ndcg | MetricKind::Precision | MetricKind::Err
-            );
+            && match metric.kind {
+                MetricKind::Dcg | MetricKind::Ndcg | MetricKind::Precision | MetricKind::Err => {
+                    true
+                }
+                MetricKind::Recall => scoring.is_later_kolibri,
+                _ => false,
+            };
         if metric.uses_threshold() {
             metric.rel = metric.rel.or(scoring.threshold);
         }

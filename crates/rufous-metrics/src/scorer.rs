@@ -141,8 +141,16 @@ impl Scorer {
                 }
                 None => Err(failed | Unscored::NO_JUDGEMENTS),
                 Some(_) if !failed.is_empty() => Err(failed),
-                Some(_) if resolved.kolibri => {
-                    kolibri::score(resolved, hits, self.assumed_grade(resolved, hits), gains)
+                Some(query) if resolved.kolibri => {
+                    let grades =
+                        self.scoring.is_later_kolibri.then(|| self.judgements.grades(query));
+                    kolibri::score(
+                        resolved,
+                        hits,
+                        self.assumed_grade(resolved, hits),
+                        grades,
+                        gains,
+                    )
                 }
                 Some(query) => {
                     let ideal = &self.ideals[query * self.resolved_metrics.len() + index];

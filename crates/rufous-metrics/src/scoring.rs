@@ -17,6 +17,9 @@ pub struct Scoring {
     pub max_grade: Option<f64>,
     pub validations: Vec<Validation>,
     pub formulas: Formulas,
+    /// Whether Kolibri's formulas are those of its v0.1.5 and later, should they be used.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_later_kolibri: bool,
     /// Whether a hit whose id is the query's own is dropped before scoring, as BEIR does.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ignore_identical_ids: bool,

@@ -296,6 +296,24 @@ fn kolibris_formulas_keep_its_faults() {
 }
 
 #[test]
+fn kolibris_later_formulas_take_their_ideal_from_all_judgements() {
+    let scoring = Scoring { is_later_kolibri: true, ..kolibri(Unjudged::Zero) };
+    let judged = "a=1 b=0.9 c=0.2 d=0.1";
+    check(
+        &scoring,
+        &[
+            (judged, "c d", "nDCG@10", "0.1600"),
+            (judged, "d", "nDCG@10", "1.0000"),
+            (judged, "c x a", "R(rel=0.2)@2", "0.5000"),
+            (judged, "d", "R(rel=0.2)@2", "0.0000"),
+            (judged, "c x a", "Judged(count=True)@4", "2.0000"),
+        ],
+    );
+    assert_eq!(score("nDCG@5", &scoring, judged, ""), Err(Unscored::NO_RESULTS));
+    assert_eq!(score("R(rel=2)@5", &scoring, judged, "a"), Err(Unscored::ZERO_DENOMINATOR));
+}
+
+#[test]
 fn choices_that_do_not_fit_the_judgements_are_refused() {
     let default = Scoring::default;
     let cases = [

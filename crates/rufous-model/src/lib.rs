@@ -78,7 +78,9 @@ pub use query::Query;
 pub use query_names::{Spelling, match_run_queries, plain_id, plain_spacing};
 pub use ranking::{Ranking, Selected};
 pub use redaction::redact;
-pub use request::{Body, Edit, Method, Request, RequestHash, RequestTemplate};
+pub use request::{
+    Body, Edit, Method, ReplacedPart, Replacement, Request, RequestHash, RequestTemplate,
+};
 pub use request_count::most_requests;
 pub use row::{FetchResult, Fetched, Latency, Row, SourceRow, millis};
 pub use rufous_metrics::LabelKind;

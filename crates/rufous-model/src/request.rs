@@ -56,4 +56,22 @@ pub enum Edit {
     AddHeader(String, Template),
     DropHeaders,
     SetBody(Body),
+    /// It applies after all other edits.
+    Replace(Replacement),
+}
+
+/// Puts a value in place of each occurrence of a token, as it is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Replacement {
+    pub within: ReplacedPart,
+    pub token: String,
+    pub value: Template,
+}
+
+/// Where a token is looked for. Of parameters and headers, only the values count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReplacedPart {
+    Params,
+    Headers,
+    Body,
 }

@@ -1,15 +1,37 @@
 //! Builds an element's request from its plan.
 
+use std::borrow::Cow;
+
 use crate::template::{Escape, Template, Values};
 use crate::{
-    Body, Edit, Element, Method, Plan, Request, RequestHash, RequestTemplate, ResponseFormat,
-    Secrets,
+    Body, Edit, Element, Method, Plan, ReplacedPart, Replacement, Request, RequestHash,
+    RequestTemplate, ResponseFormat, Secrets,
 };
 
 pub(crate) struct EditedTemplate<'a> {
-    pub params: Vec<(&'a str, &'a Template)>,
-    pub headers: Vec<(&'a str, &'a Template)>,
-    pub body: Option<&'a Body>,
+    pub params: NamedTemplates<'a>,
+    pub headers: NamedTemplates<'a>,
+    pub body: Option<Cow<'a, Body>>,
+}
+
+pub(crate) type NamedTemplates<'a> = Vec<(&'a str, Cow<'a, Template>)>;
+
+impl EditedTemplate<'_> {
+    fn replace(&mut self, Replacement { within, token, value }: &Replacement) {
+        let fields = match within {
+            ReplacedPart::Params => &mut self.params,
+            ReplacedPart::Headers => &mut self.headers,
+            ReplacedPart::Body => {
+                if let Some(Body::Text { text, .. }) = self.body.as_mut().map(Cow::to_mut) {
+                    *text = text.replacing(token, value);
+                }
+                return;
+            }
+        };
+        for (_, template) in fields {
+            *template = Cow::Owned(template.replacing(token, value));
+        }
+    }
 }
 
 impl Plan {
@@ -30,7 +52,7 @@ impl Plan {
             .filter(|(_, value)| !value.is_left_out(&values))
             .map(|(name, value)| ((*name).to_owned(), value.fill(&values)))
             .collect();
-        let body = edited.body.map(|body| {
+        let body = edited.body.as_deref().map(|body| {
             let mut text = String::new();
             let content_type = match body {
                 Body::Text { content_type, text: template } => {
@@ -122,7 +144,7 @@ impl Plan {
         let mut edited = EditedTemplate {
             params: by_name(&template.params),
             headers: by_name(&template.headers),
-            body: template.body.as_ref(),
+            body: template.body.as_ref().map(Cow::Borrowed),
         };
         let of_axes = |axes: std::ops::Range<usize>| {
             axes.flat_map(move |axis| &self.grid.value(element.setting, axis).edits)
@@ -130,26 +152,30 @@ impl Plan {
         let edits = of_axes(0..template.query_edits_at)
             .chain(&self.queries[element.query as usize].edits)
             .chain(of_axes(template.query_edits_at..self.grid.axes.len()));
+        let mut replacements = Vec::new();
         for edit in edits {
             match edit {
-                Edit::AddParam(name, value) => edited.params.push((name, value)),
+                Edit::AddParam(name, value) => edited.params.push((name, Cow::Borrowed(value))),
                 Edit::DropParam(name) => edited.params.retain(|(other, _)| other != name),
-                Edit::AddHeader(name, value) if edited.headers.contains(&(name, value)) => {}
-                Edit::AddHeader(name, value) => edited.headers.push((name, value)),
+                Edit::AddHeader(name, value)
+                    if edited.headers.contains(&(name, Cow::Borrowed(value))) => {}
+                Edit::AddHeader(name, value) => edited.headers.push((name, Cow::Borrowed(value))),
                 Edit::DropHeaders => edited.headers.clear(),
-                Edit::SetBody(body) => edited.body = Some(body),
+                Edit::SetBody(body) => edited.body = Some(Cow::Borrowed(body)),
+                Edit::Replace(replacement) => replacements.push(replacement),
             }
         }
+        replacements.into_iter().for_each(|replacement| edited.replace(replacement));
         edited
     }
 }
 
-pub(crate) fn by_name(fields: &[(String, Template)]) -> Vec<(&str, &Template)> {
-    fields.iter().map(|(name, value)| (name.as_str(), value)).collect()
+pub(crate) fn by_name(fields: &[(String, Template)]) -> NamedTemplates<'_> {
+    fields.iter().map(|(name, value)| (name.as_str(), Cow::Borrowed(value))).collect()
 }
 
 fn write_form(
-    fields: Vec<(&str, &Template)>,
+    fields: NamedTemplates,
     values: &Values,
     mut separator: &'static str,
     out: &mut String,

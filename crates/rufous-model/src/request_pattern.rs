@@ -4,8 +4,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::request_builder::by_name;
-use crate::template::{Template, Values};
+use crate::request_builder::{NamedTemplates, by_name};
+use crate::template::Values;
 use crate::{Body, Element, Merge, Method, Plan, Varying};
 use rufous_metrics::fusion::{Method as Fusion, Normalisation};
 
@@ -50,8 +50,11 @@ impl Plan {
             "method": if template.method == Method::Get { "GET" } else { "POST" },
             "url": base + &template.path.showing_query_placeholders(&self.columns, false).fill(&values),
         });
-        let form =
-            if let Some(Body::Form(fields)) = edited.body { by_name(fields) } else { Vec::new() };
+        let form = if let Some(Body::Form(fields)) = edited.body.as_deref() {
+            by_name(fields)
+        } else {
+            Vec::new()
+        };
         for (name, fields) in
             [("params", edited.params), ("headers", edited.headers), ("form", form)]
         {
@@ -60,7 +63,7 @@ impl Plan {
                 pattern[name] = fields.into();
             }
         }
-        if let Some(Body::Text { content_type, text }) = edited.body {
+        if let Some(Body::Text { content_type, text }) = edited.body.as_deref() {
             let is_json = content_type.contains("json");
             let filled = text.showing_query_placeholders(&self.columns, is_json).fill(&values);
             pattern["body"] =
@@ -70,7 +73,7 @@ impl Plan {
     }
 
     /// Lists fields by name. One that is sent several times has a list of values.
-    fn fields_pattern(&self, fields: &[(&str, &Template)], values: &Values) -> Map<String, Value> {
+    fn fields_pattern(&self, fields: &NamedTemplates, values: &Values) -> Map<String, Value> {
         let mut pattern = Map::new();
         for (name, template) in fields {
             let template = template.showing_query_placeholders(&self.columns, false);

@@ -32,7 +32,7 @@ impl Plan {
         lines.push(format!("{method} {base}{path}"));
         lines.extend(parameter_lines(query));
         lines.extend(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
-        match (self.edited(element, source).body, request.body) {
+        match (self.edited(element, source).body.as_deref(), request.body) {
             (Some(Body::Form(_)), Some(form)) => lines.extend(parameter_lines(&form)),
             (_, Some(text)) => {
                 lines.push(text.parse::<Value>().map_or(text, |json| format!("{json:#}")))

@@ -114,6 +114,7 @@ impl Rescore {
             unjudged: self.unjudged.as_deref().map_or(Ok(base.unjudged), parse_unjudged)?,
             max_grade: self.max_grade.or(base.max_grade),
             validations: base.validations,
+            is_later_kolibri: base.is_later_kolibri,
             formulas: if self.kolibri_formulas { Formulas::Kolibri } else { base.formulas },
             ignore_identical_ids: self.ignore_identical_ids || base.ignore_identical_ids,
         })

@@ -209,8 +209,6 @@ fn what_cannot_run_is_refused_by_its_field() {
             ),
             "needs one DOUBLE",
         ),
-        (json!({"jobName": "job", "requestParameters": []}), "later dialect of Kolibri's (v0.1.5"),
-        (json!({"type": "JUST_WAIT", "def": {}}), "later dialect of Kolibri's (v0.2.4"),
         (json!({"type": "DO_NOTHING"}), "give it to `rufous exec`"),
     ];
     for (job, message) in cases {

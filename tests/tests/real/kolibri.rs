@@ -306,22 +306,6 @@ fn the_release_candidates_job_with_flags_runs() {
 
 #[test]
 #[ignore = "needs Kolibri's examples"]
-fn later_dialects_are_named() {
-    for version in ["v0.1.5", "v0.2.4"] {
-        let jobs: Vec<_> =
-            example(version).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-        assert_eq!(jobs.len(), 2);
-        for job in jobs {
-            let output = rufous().arg("check").arg(job).output().unwrap();
-            Finished::from(output)
-                .expect(2)
-                .says(&format!("later dialect of Kolibri's ({version}"));
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs Kolibri's examples"]
 fn kolibris_own_result_files_are_read() {
     for name in ["results/example_aggregation_small.csv", "results/example_aggregation.csv"] {
         let out = tempfile::tempdir().unwrap();

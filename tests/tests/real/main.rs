@@ -13,6 +13,7 @@ mod fusion;
 mod judges;
 mod kolibri;
 mod latency;
+mod later_kolibri;
 mod meilisearch;
 mod opensearch;
 mod opensearch_answers;

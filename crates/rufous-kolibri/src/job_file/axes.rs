@@ -1,11 +1,13 @@
-//! Builds the axis of one parameter, one header or the body.
+//! Builds the axis of one parameter, one header, one token or the body.
 
 use std::collections::{HashMap, HashSet};
 
 use rufous_formats::Field;
 use rufous_job::{Loader, check_header};
 use rufous_model::template::{Slot, Template};
-use rufous_model::{Axis, AxisValue, Body, Edit, InputError, Secrets, ValueKind};
+use rufous_model::{
+    Axis, AxisValue, Body, Edit, InputError, ReplacedPart, Replacement, Secrets, ValueKind,
+};
 
 use crate::placement::{BODY_COLUMN, header_column};
 
@@ -17,9 +19,19 @@ pub(super) const VALUE_BYTES: usize = 200;
 /// The part of a request that an axis changes.
 #[derive(Clone, Copy)]
 pub(super) enum RequestPart<'a> {
-    Param { name: &'a str, replace: bool },
+    Param {
+        name: &'a str,
+        replace: bool,
+    },
     Header(&'a str),
-    Body { content_type: &'a str },
+    Body {
+        content_type: &'a str,
+    },
+    /// The occurrences of a token in other values.
+    Token {
+        token: &'a str,
+        within: ReplacedPart,
+    },
 }
 
 impl RequestPart<'_> {
@@ -33,7 +45,7 @@ impl RequestPart<'_> {
         loader: &mut Loader,
     ) -> Result<Axis, InputError> {
         let name = match self {
-            Self::Param { name, .. } => name.to_owned(),
+            Self::Param { name, .. } | Self::Token { token: name, .. } => name.to_owned(),
             Self::Header(name) => header_column(name),
             Self::Body { .. } => BODY_COLUMN.to_owned(),
         };
@@ -66,7 +78,7 @@ impl RequestPart<'_> {
         }
         for value in setting {
             let template = match self {
-                Self::Param { name, .. } | Self::Header(name) => {
+                Self::Param { name, .. } | Self::Header(name) | Self::Token { token: name, .. } => {
                     loader.literal(field, name, value)?
                 }
                 Self::Body { .. } => Template::literal(value),
@@ -77,6 +89,9 @@ impl RequestPart<'_> {
                 Self::Header(name) => {
                     check_header(field, name, value)?;
                     Edit::AddHeader(name.to_owned(), template)
+                }
+                Self::Token { token, within } => {
+                    Edit::Replace(Replacement { within, token: token.to_owned(), value: template })
                 }
                 Self::Body { content_type } => Edit::SetBody(Body::Text {
                     content_type: content_type.to_owned(),

@@ -15,25 +15,10 @@ pub fn recognises(root: &Field) -> bool {
         || !is_short && has_any(root, &["type", "connections", "contextPath", "parsingConfig"])
 }
 
-pub(super) fn refuse_later_dialect(root: &Field) -> Result<(), InputError> {
-    let (version, sign) = if has_any(root, &["requestPermutation"]) {
-        return Ok(());
-    } else if has_any(root, &["requestParameters"]) {
-        ("0.1.5", "`requestParameters`")
-    } else if has_any(root, &["type"]) && has_any(root, &["def"]) {
-        ("0.2.4", "`type` and `def`")
-    } else {
-        return Ok(());
-    };
-    let problem = format!(
-        "this job is in a later dialect of Kolibri's (v{version}, known by {sign}), \
-         which Rufous does not read"
-    );
-    let other_way = "or in the dialect of Kolibri v0.1.0, with `requestPermutation`";
-    Err(root
-        .error(problem)
-        .fix(format!("write it as a short job (`rufous init` starts one), {other_way}"))
-        .console_fix(format!("write it as a short job (a template starts one), {other_way}")))
+/// Returns whether this is a job of v0.1.5, or of v0.2.4, which wraps it in `type` and `def`.
+pub(super) fn is_later(root: &Field) -> bool {
+    let is_wrapped = has_any(root, &["type"]) && has_any(root, &["def"]);
+    !has_any(root, &["requestPermutation"]) && (is_wrapped || has_any(root, &["requestParameters"]))
 }
 
 pub(super) fn refuse_execution(root: &Field) -> Result<(), InputError> {

@@ -8,7 +8,7 @@ use rufous_job::{LoadOptions, Loader};
 use rufous_model::kolibri::{Execution, FileAnalysis, FileSelection, FileWeights, RowKey};
 use rufous_model::{InputError, is_reserved_folder};
 
-use super::dialect::refuse_later_dialect;
+use super::dialect::is_later;
 use super::regexes::{file_name_regex, separator_regex};
 
 /// Reads an execution file, and returns it with its warnings.
@@ -19,8 +19,7 @@ pub fn load_execution(
 ) -> Result<(Execution, Vec<String>), InputError> {
     let document = parse_document(file, bytes)?;
     let root = Field::root(file, &document);
-    refuse_later_dialect(&root)?;
-    if root.get("jobName")?.is_some() && root.get("type")?.is_none() {
+    if is_later(&root) || (root.get("jobName")?.is_some() && root.get("type")?.is_none()) {
         return Err(root
             .error("this is a job, not an execution")
             .fix("give it to `rufous run`")

@@ -3,24 +3,17 @@
 use std::collections::HashMap;
 
 use rufous_formats::Field;
-use rufous_formats::readers::{read_lines, split_cells};
+use rufous_formats::readers::split_cells;
 use rufous_job::Loader;
-use rufous_model::{Axis, AxisValue, Edit, InputError, ValueKind};
+use rufous_model::{Axis, InputError, ValueKind};
 
-use super::axes::{RequestPart, VALUE_BYTES, check_bytes, make_distinct, one_value_each};
-use super::queries::adds_param;
+use super::axes::{RequestPart, one_value_each};
+use super::key_files::{file_keys, lines_of_key, stems};
+use super::keyed_lists::{self, MappedKey};
 use super::regexes::separator_regex;
 use super::warnings::{warn, warn_of_unknown};
 
 pub(super) const JSON: &str = "application/json";
-
-/// What the mappers say about one key.
-#[derive(Default)]
-struct MappedKey {
-    name: String,
-    drops_headers: bool,
-    lists: Vec<Axis>,
-}
 
 struct MappedKeys {
     keys: Vec<MappedKey>,
@@ -40,8 +33,7 @@ struct Mapper {
     replace: bool,
 }
 
-/// Returns the provider's axis. Where it holds the query, the lists that all keys share come as
-/// further axes.
+/// Returns the provider's axes, as [`keyed_lists::axes`] does.
 pub(super) fn read(
     value: &Field,
     query_param: &str,
@@ -66,7 +58,7 @@ pub(super) fn read(
         }
     }
 
-    let (mut known, unknown): (Vec<_>, Vec<_>) =
+    let (known, unknown): (Vec<_>, Vec<_>) =
         keys.keys.into_iter().partition(|key| !key.lists.is_empty());
     if known.is_empty() {
         let fix = "list keys that a mapper has values for";
@@ -80,8 +72,7 @@ pub(super) fn read(
             format!("keys that no mapper knows are skipped: {count}, such as {name:?}"),
         );
     }
-    let shared = extract_shared_axes(&mut known, query_param);
-    Ok((combinations(value, &known)?, shared))
+    keyed_lists::axes(value, known, query_param)
 }
 
 impl MappedKey {
@@ -176,13 +167,8 @@ impl MappedKeys {
         for (name, folder) in mapping.require("paramNamesToDirMap")?.members()? {
             for stem in stems(&folder, suffix, loader)? {
                 let Some(key) = self.find(&stem) else { continue };
-                let path = format!("{}/{stem}{suffix}", folder.str()?.trim_end_matches('/'));
-                let lines = read_lines(&path, &loader.read_path(&folder, &path)?)?;
-                if lines.is_empty() {
-                    let fix = "write one setting a line, or remove the file";
-                    return Err(InputError::new(path, "the file has no values").fix(fix));
-                }
-                let settings = lines.into_iter().map(split).collect();
+                let settings =
+                    lines_of_key(&folder, &stem, suffix, loader)?.into_iter().map(split).collect();
                 key.add_list(mapper, name, &folder, settings, loader)?;
             }
         }
@@ -215,77 +201,4 @@ fn strings(list: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
 fn multi_values(list: &Field) -> Result<Vec<Vec<String>>, InputError> {
     list.require("type")?.word(&["BY_VALUES_SEQ"])?;
     list.require("values")?.items()?.iter().map(Field::strings).collect()
-}
-
-fn file_keys(source: &Field, loader: &Loader) -> Result<Vec<String>, InputError> {
-    stems(&source.require("directory")?, source.require("filesSuffix")?.str()?, loader)
-}
-
-/// Returns the names of a folder's files that end in `suffix`, without it.
-fn stems(folder: &Field, suffix: &str, loader: &Loader) -> Result<Vec<String>, InputError> {
-    let names = loader.list(folder)?;
-    let stems: Vec<_> =
-        names.iter().filter_map(|name| name.strip_suffix(suffix)).map(str::to_owned).collect();
-    if stems.is_empty() {
-        let problem = format!("no file in this folder ends in `{suffix}`");
-        return Err(folder.error(problem).fix("check the folder and `filesSuffix`"));
-    }
-    Ok(stems)
-}
-
-/// Takes out the lists that are the same for every query, so that their values can be compared as
-/// settings.
-fn extract_shared_axes(keys: &mut [MappedKey], query_param: &str) -> Vec<Axis> {
-    let sets_query =
-        |list: &Axis| list.values.iter().any(|value| adds_param(&value.edits, query_param));
-    if !keys.iter().flat_map(|key| &key.lists).any(sets_query) {
-        return Vec::new();
-    }
-    let is_shared = |list: &&Axis| {
-        list.values.len() > 1
-            && !sets_query(list)
-            && keys.iter().all(|key| key.lists.contains(list))
-    };
-    let shared: Vec<_> = keys[0].lists.iter().filter(is_shared).cloned().collect();
-    for key in keys {
-        key.lists.retain(|list| !shared.contains(list));
-    }
-    shared
-}
-
-/// Lists every combination of each key's lists, key by key. The first list varies fastest.
-fn combinations(field: &Field, keys: &[MappedKey]) -> Result<Axis, InputError> {
-    check_bytes(field, keys.iter().map(estimated_bytes).sum())?;
-
-    let mut values = Vec::new();
-    for key in keys {
-        for mut rest in 0..key.lists.iter().map(|list| list.values.len()).product() {
-            let mut text = key.name.clone();
-            let mut edits = Vec::from_iter(key.drops_headers.then_some(Edit::DropHeaders));
-            for list in &key.lists {
-                let value = &list.values[rest % list.values.len()];
-                rest /= list.values.len();
-                edits.extend_from_slice(&value.edits);
-                if list.values.len() > 1 {
-                    text.extend([" ", &list.name, "=", &value.text]);
-                }
-            }
-            values.push(AxisValue { text, kind: ValueKind::Text, edits });
-        }
-    }
-    make_distinct(values.iter_mut().map(|value| &mut value.text));
-    Ok(Axis { name: "mapped".to_owned(), values })
-}
-
-/// Estimates the memory that a key's combinations take.
-fn estimated_bytes(key: &MappedKey) -> f64 {
-    let count: f64 = key.lists.iter().map(|list| list.values.len() as f64).product();
-    count * (key.name.len() as f64 + key.lists.iter().map(mean_value_bytes).sum::<f64>())
-}
-
-fn mean_value_bytes(list: &Axis) -> f64 {
-    let bytes = |value: &AxisValue| {
-        2 * value.text.len() + (value.edits.len() + 1) * (list.name.len() + VALUE_BYTES)
-    };
-    list.values.iter().map(bytes).sum::<usize>() as f64 / list.values.len() as f64
 }

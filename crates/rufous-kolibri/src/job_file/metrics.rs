@@ -1,4 +1,4 @@
-//! Reads the metrics of `mapFutureMetricRowCalculation` and `singleMapCalculations`.
+//! Reads a job's metrics: those from judgements, and those from a selector's values.
 
 use rufous_formats::Field;
 use rufous_job::Loader;
@@ -8,52 +8,67 @@ use rufous_model::{Formula, InputError, PlannedMetric, suggest};
 
 use super::warnings::warn;
 
-/// Returns the metrics, with the first NDCG in front as the target, and the scoring options.
-pub(super) fn read(
-    root: &Field,
-    calculation: &Field,
-    response: &ResponseSpec,
-    loader: &mut Loader,
-) -> Result<(Vec<PlannedMetric>, Scoring), InputError> {
-    calculation.require("functionType")?.word(&["IR_METRICS"])?;
-    let template_key = calculation.require("requestTemplateKey")?;
-    if template_key.str()? != root.require("requestTemplateStorageKey")?.str()? {
-        let problem = "this differs from `requestTemplateStorageKey`";
-        return Err(template_key.error(problem).fix("give both the same text"));
-    }
-
-    let judged = calculation.require("metricsCalculation")?;
-    let list = judged.require("metrics")?;
-    let (mut metrics, mut target) = (Vec::new(), None);
-    for entry in list.items()? {
-        let function = entry.require("function")?;
-        let kind = function.require("type")?.word(&["DCG", "NDCG", "PRECISION", "ERR"])?;
-        target = target.or((kind == "NDCG").then_some(metrics.len()));
-        add(&mut metrics, &entry, Formula::Ranked(ranked_metric(kind, &function)?))?;
-    }
-    for entry in root.require("singleMapCalculations")?.items()? {
-        add(&mut metrics, &entry, selector_metric(&entry, response, loader)?)?;
-    }
-    if metrics.is_empty() {
-        let fix = r#"add one: {"name": "NDCG_10", "function": {"type": "NDCG", "k": 10}}"#;
-        return Err(list.error("there is no metric").fix(fix));
-    }
-    metrics[..=target.unwrap_or(0)].rotate_right(1);
-    Ok((metrics, scoring(&judged.require("judgementHandling")?)?))
+/// A job's metrics, in the order in which they are read.
+#[derive(Default)]
+pub(super) struct MetricList {
+    metrics: Vec<PlannedMetric>,
+    /// The index of the first NDCG.
+    target: Option<usize>,
 }
 
-fn add(
-    metrics: &mut Vec<PlannedMetric>,
-    entry: &Field,
-    formula: Formula,
-) -> Result<(), InputError> {
-    let field = entry.require("name")?;
-    let name = field.str()?;
-    if metrics.iter().any(|metric| metric.name == name) {
-        return Err(field.error(format!("two metrics are named `{name}`")).fix("rename one"));
+impl MetricList {
+    /// Adds a list of judged metrics, each of one of these `kinds`.
+    pub fn add_judged(&mut self, list: &Field, kinds: &[&str]) -> Result<(), InputError> {
+        for entry in list.items()? {
+            let function = entry.require("function")?;
+            let kind = function.require("type")?.word(kinds)?;
+            self.target = self.target.or((kind == "NDCG").then_some(self.metrics.len()));
+            self.add(&entry, Formula::Ranked(ranked_metric(kind, &function)?))?;
+        }
+        Ok(())
     }
-    metrics.push(PlannedMetric { name: name.to_owned(), formula });
-    Ok(())
+
+    /// Adds a metric that is computed from a selector's values, without judgements.
+    pub fn add_selected(
+        &mut self,
+        entry: &Field,
+        kind: &Field,
+        response: &ResponseSpec,
+        loader: &mut Loader,
+    ) -> Result<(), InputError> {
+        self.add(entry, selector_metric(entry, kind, response, loader)?)
+    }
+
+    /// Adds a metric that Kolibri computes unasked, unless the job has one of that name.
+    pub fn add_implied(&mut self, name: String, metric: Metric) {
+        if !self.has(&name) {
+            self.metrics.push(PlannedMetric { name, formula: Formula::Ranked(metric) });
+        }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.metrics.iter().any(|metric| metric.name == name)
+    }
+
+    fn add(&mut self, entry: &Field, formula: Formula) -> Result<(), InputError> {
+        let field = entry.require("name")?;
+        let name = field.str()?;
+        if self.has(name) {
+            return Err(field.error(format!("two metrics are named `{name}`")).fix("rename one"));
+        }
+        self.metrics.push(PlannedMetric { name: name.to_owned(), formula });
+        Ok(())
+    }
+
+    /// Returns the metrics, with the first NDCG in front as the target. Without any, it blames `list`.
+    pub fn finish(mut self, list: &Field) -> Result<Vec<PlannedMetric>, InputError> {
+        if self.metrics.is_empty() {
+            let fix = r#"add one: {"name": "NDCG_10", "function": {"type": "NDCG", "k": 10}}"#;
+            return Err(list.error("there is no metric").fix(fix));
+        }
+        self.metrics[..=self.target.unwrap_or(0)].rotate_right(1);
+        Ok(self.metrics)
+    }
 }
 
 fn cutoff(function: &Field) -> Result<usize, InputError> {
@@ -66,19 +81,20 @@ fn ranked_metric(kind: &str, function: &Field) -> Result<Metric, InputError> {
         "DCG" => Metric::kolibri_dcg(k),
         "NDCG" => Metric::kolibri_ndcg(k),
         "PRECISION" => Metric::kolibri_precision(k, function.require("threshold")?.number()?),
+        "RECALL" => Metric::kolibri_recall(k, function.require("threshold")?.number()?),
         _ => Metric::kolibri_err(k, function.optional("maxGrade", Field::number)?),
     };
     // A plan stores a metric by its name, and reading the name is what checks the parameters.
     metric.to_string().parse::<Metric>().map_err(|error| function.error(error.to_string()))
 }
 
-/// Reads a metric that is computed from a selector's values, without judgements.
 fn selector_metric(
     entry: &Field,
+    kind: &Field,
     response: &ResponseSpec,
     loader: &mut Loader,
 ) -> Result<Formula, InputError> {
-    let kind = entry.require("functionType")?.word(&[
+    let kind = kind.word(&[
         "IDENTITY",
         "FIRST_TRUE",
         "FIRST_FALSE",
@@ -124,7 +140,7 @@ fn selector_metric(
     Ok(Formula::Selected { calculation, key: key.to_owned(), value: value.map(|(index, _)| index) })
 }
 
-fn scoring(handling: &Field) -> Result<Scoring, InputError> {
+pub(super) fn scoring(handling: &Field) -> Result<Scoring, InputError> {
     let validation = |field: &Field| {
         let names = ["EXIST_RESULTS", "EXIST_JUDGEMENTS", "JUDGEMENTS_MISSING_AT_MOST_10PERCENT"];
         Ok(match field.word(&names)? {

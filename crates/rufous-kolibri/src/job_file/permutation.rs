@@ -13,7 +13,7 @@ use super::warnings::{warn, warn_of_unknown};
 pub(super) struct Permutation {
     /// The axes, in the order in which they change the request. The queries are still among them.
     pub axes: Vec<Axis>,
-    /// The axes that `batchByIndex` counts: all but those taken out of a `MAPPED` provider.
+    /// The axes that `batchByIndex` counts: all but the lists that keys share.
     counted: Vec<usize>,
 }
 
@@ -29,10 +29,7 @@ pub(super) fn read(
         if kind == "ALL" {
             permutation.add_all(&value, loader)?;
         } else {
-            let (axis, shared) = mapped::read(&value, query_param, loader)?;
-            permutation.add(&value, axis)?;
-            permutation.axes.extend(shared);
-            permutation.check_size(&value)?;
+            permutation.add_keyed(&value, mapped::read(&value, query_param, loader)?)?;
         }
     }
     Ok(permutation)
@@ -45,7 +42,18 @@ impl Permutation {
         Ok(self.counted.get(index.whole(0, last as u64)? as usize).copied())
     }
 
-    fn add(&mut self, field: &Field, axis: Axis) -> Result<(), InputError> {
+    /// Adds the axis of some keys, and those of the lists that all of them share.
+    pub fn add_keyed(
+        &mut self,
+        field: &Field,
+        (axis, shared): (Axis, Vec<Axis>),
+    ) -> Result<(), InputError> {
+        self.add(field, axis)?;
+        self.axes.extend(shared);
+        self.check_size(field)
+    }
+
+    pub fn add(&mut self, field: &Field, axis: Axis) -> Result<(), InputError> {
         let multiplies = axis.values.len() > 1;
         self.counted.push(self.axes.len());
         self.axes.push(axis);

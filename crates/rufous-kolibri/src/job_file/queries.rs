@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use rufous_formats::Field;
 use rufous_metrics::Judgements;
 use rufous_model::template::Template;
-use rufous_model::{Axis, AxisValue, Edit, InputError, Query, ValueKind};
+use rufous_model::{
+    Axis, AxisValue, Edit, InputError, Query, ReplacedPart, Replacement, ValueKind,
+};
 
 use super::axes::{display_text, make_distinct};
 
@@ -32,6 +34,23 @@ pub(super) fn adds_param(edits: &[Edit], param: &str) -> bool {
     edits.iter().any(|edit| matches!(edit, Edit::AddParam(name, _) if name == param))
 }
 
+pub(super) fn replacements(
+    edits: &[Edit],
+    part: ReplacedPart,
+) -> impl Iterator<Item = &Replacement> {
+    edits.iter().filter_map(move |edit| match edit {
+        Edit::Replace(replacement) if replacement.within == part => Some(replacement),
+        _ => None,
+    })
+}
+
+/// Returns whether an axis replaces a token that a parameter's value holds.
+fn replaces_in(axis: &Axis, template: &Template) -> bool {
+    let mut all =
+        axis.values.iter().flat_map(|value| replacements(&value.edits, ReplacedPart::Params));
+    all.any(|replacement| template.holds_text(&replacement.token))
+}
+
 fn drops_param(edits: &[Edit], param: &str) -> bool {
     edits.iter().any(|edit| matches!(edit, Edit::DropParam(name) if name == param))
 }
@@ -47,7 +66,12 @@ pub(super) fn split(
     let param = param_field.str()?;
     let adds = |axis: &Axis| axis.values.iter().any(|value| adds_param(&value.edits, param));
     let drops = |axis: &Axis| axis.values.iter().any(|value| drops_param(&value.edits, param));
-    let query_axis = axes.iter().rposition(drops).or_else(|| axes.iter().position(adds));
+    let fixed = fixed.iter().find(|(name, _)| name == param).map(|(_, value)| value);
+    let fills_in = |axis: &Axis| fixed.is_some_and(|fixed| replaces_in(axis, fixed));
+    let query_axis = axes
+        .iter()
+        .rposition(drops)
+        .or_else(|| axes.iter().position(|it| adds(it) || fills_in(it)));
     let values = match query_axis {
         Some(axis) => axes.remove(axis).values,
         None => vec![AxisValue { text: String::new(), kind: ValueKind::Text, edits: Vec::new() }],
@@ -60,19 +84,25 @@ pub(super) fn split(
         return Err(param_field.error(problem).fix(fix));
     }
 
-    let fixed = fixed.iter().find(|(name, _)| name == param).map(|(_, value)| value);
     let text_of = |value: &AxisValue| {
         let own = value.edits.iter().find_map(|edit| match edit {
             Edit::AddParam(name, value) if name == param => Some(value),
             _ => None,
         });
-        fixed
-            .filter(|_| !drops_param(&value.edits, param))
-            .or(own)
-            .map(display_text)
-            .unwrap_or_default()
+        let written = fixed.filter(|_| !drops_param(&value.edits, param)).or(own);
+        let replaced = replacements(&value.edits, ReplacedPart::Params);
+        replaced.fold(written.cloned().unwrap_or_default(), |text, it| {
+            text.replacing(&it.token, &it.value)
+        })
     };
-    let texts: Vec<String> = values.iter().map(text_of).collect();
+    let templates = Vec::from_iter(values.iter().map(text_of));
+    if let Some(other) = axes.iter().find(|axis| templates.iter().any(|it| replaces_in(axis, it))) {
+        let problem = format!("the axis `{}` changes the text of the queries too", other.name);
+        return Err(param_field
+            .error(problem)
+            .fix("let one entry of `requestParameters` make the queries"));
+    }
+    let texts = Vec::from_iter(templates.iter().map(display_text));
     let mut uses = HashMap::<&str, usize>::new();
     for text in &texts {
         *uses.entry(text).or_default() += 1;

@@ -15,11 +15,8 @@ const CAST_TYPES: &[&str] = &[
     "SEQ_BOOLEAN",
 ];
 
-/// Reads all selectors. `ids_key` names the one that holds the ranked ids.
-pub(super) fn read_response(
-    parsing_config: &Field,
-    ids_key: &Field,
-) -> Result<ResponseSpec, InputError> {
+/// Reads the selectors of the first dialect, each of which names its kind.
+pub(super) fn typed(parsing_config: &Field) -> Result<Vec<NamedValue>, InputError> {
     let mut values = Vec::new();
     for entry in parsing_config.require("singleSelectors")?.items()? {
         add(&mut values, &entry, single_steps(&entry.require("selector")?)?)?;
@@ -27,12 +24,35 @@ pub(super) fn read_response(
     for entry in parsing_config.require("seqSelectors")?.items()? {
         add(&mut values, &entry, sequence_steps(&entry.require("selector")?)?)?;
     }
+    Ok(values)
+}
 
+/// Reads a list of the later dialects' selectors, each of which is only a path.
+pub(super) fn by_path(list: &Field) -> Result<Vec<NamedValue>, InputError> {
+    let mut values = Vec::new();
+    for entry in list.items()? {
+        add(&mut values, &entry, path_steps(&entry.require("selector")?)?)?;
+    }
+    Ok(values)
+}
+
+pub(super) fn path_steps(field: &Field) -> Result<Vec<Step>, InputError> {
+    let path = field.str()?;
+    parse_path(path).filter(|steps| !steps.is_empty()).ok_or_else(|| {
+        field.error(format!("`{path}` is not a selector's path")).fix(PathKind::Recursive.advice())
+    })
+}
+
+/// Describes a response by its selectors. `ids_key` names the one that holds the ranked ids.
+pub(super) fn response(
+    mut values: Vec<NamedValue>,
+    ids_key: &Field,
+) -> Result<ResponseSpec, InputError> {
     let ids_name = ids_key.str()?;
     let names: Vec<_> = values.iter().map(|value| value.name.as_str()).collect();
     let Some(position) = names.iter().position(|name| *name == ids_name) else {
         let fix = if names.is_empty() {
-            "add one to `parsingConfig.seqSelectors`".to_owned()
+            "add one to `parsingConfig`".to_owned()
         } else {
             suggest(ids_name, &names)
         };
@@ -42,14 +62,19 @@ pub(super) fn read_response(
     if ids.kind != SelectedKind::Texts {
         return Err(ids_key
             .error(format!("the selector `{ids_name}` does not give a list of strings"))
-            .fix("use `castType` STRING in `seqSelectors`, or SEQ_STRING in `singleSelectors`"));
+            .fix("use `castType` STRING with a path that finds many values, or SEQ_STRING with one that finds a list"));
     }
-    Ok(ResponseSpec {
+    Ok(with_ids(ids.name, ids.steps, values))
+}
+
+/// Describes a response by the selector of its ranked ids, and its other selectors.
+pub(super) fn with_ids(name: String, steps: Vec<Step>, values: Vec<NamedValue>) -> ResponseSpec {
+    ResponseSpec {
         refuses_null_ids: true,
-        ids_name: Some(ids.name),
+        ids_name: Some(name),
         values,
-        ..ResponseSpec::new(Selector::Steps(ids.steps).into_list(), None)
-    })
+        ..ResponseSpec::new(Selector::Steps(steps).into_list(), None)
+    }
 }
 
 fn add(values: &mut Vec<NamedValue>, entry: &Field, steps: Vec<Step>) -> Result<(), InputError> {
@@ -96,12 +121,7 @@ fn sequence_steps(selector: &Field) -> Result<Vec<Step>, InputError> {
         let path = field.str()?;
         let Some(path_steps) = parse_path(path).filter(|steps| kind.fits(steps)) else {
             let problem = format!("`{path}` is not a path of the kind that this selector takes");
-            let fix = format!(
-                "write one like {}, with a space after each operator, none at the end, \
-                 and keys of letters, digits and `_`",
-                kind.example()
-            );
-            return Err(field.error(problem).fix(fix));
+            return Err(field.error(problem).fix(kind.advice()));
         };
         steps.extend(path_steps);
     }
@@ -125,13 +145,16 @@ impl PathKind {
         }
     }
 
-    /// Returns an example, as it stands in a JSON file.
-    fn example(&self) -> &'static str {
-        match self {
+    /// Says how to write one, with an example as it stands in a JSON file.
+    fn advice(&self) -> String {
+        let example = match self {
             Self::OneSearch => r#""\\\\ id""#,
             Self::Recursive => r#""\\ response \\ docs \\\\ id""#,
             Self::Plain => r#""\\ brand \\ id""#,
-        }
+        };
+        format!(
+            "write one like {example}, with a space after each operator, none at the end, and keys of letters, digits and `_`"
+        )
     }
 }
 
@@ -162,7 +185,7 @@ mod tests {
     ) -> Result<ResponseSpec, InputError> {
         let ids = json!({"name": "ids", "castType": "STRING", "selector": ids_selector});
         let config = json!({"singleSelectors": singles, "seqSelectors": [ids]});
-        read_response(&Field::root("job", &config), &Field::root("job", &json!(ids_key)))
+        response(typed(&Field::root("job", &config))?, &Field::root("job", &json!(ids_key)))
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Reads `taggingConfiguration` and the excluded parameters, which decide the file and row of each
+//! Reads a job's taggers and the excluded parameters, which decide the file and row of each
 //! score.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,40 +7,72 @@ use rufous_formats::Field;
 use rufous_job::Loader;
 use rufous_model::kolibri::{LengthTagger, RequestRows, ResultFiles, RowIdentity, Tagger};
 use rufous_model::template::Template;
-use rufous_model::{Body, Edit, InputError, Plan, suggest};
+use rufous_model::{Body, Edit, InputError, Plan, ReplacedPart, suggest};
 
-use super::queries::adds_param;
+use super::queries::{adds_param, replacements};
 use super::warnings::warn;
 
-pub(super) fn read(
-    root: &Field,
-    calculation: &Field,
-    plan: &Plan,
-    loader: &mut Loader,
-) -> Result<ResultFiles, InputError> {
-    let (tagger, length) = match root.get("taggingConfiguration")? {
-        Some(taggers) => {
-            taggers.require("resultTagger")?.require("type")?.word(&["NOTHING"])?;
-            let tagger = request_tagger(&taggers.require("initTagger")?, plan, loader)?;
-            (tagger, length_tagger(&taggers.require("processedTagger")?, plan, loader)?)
-        }
-        None => (Tagger::Parameter(calculation.require("queryParamName")?.str()?.to_owned()), None),
-    };
+/// The fields of a job's two taggers.
+pub(super) struct Taggers<'a> {
+    pub of_request: Field<'a>,
+    pub of_response: Field<'a>,
+}
 
-    let names = |field: &Field| field.strings().map(BTreeSet::from_iter);
-    let excluded_field = calculation.require("excludeParams")?;
-    let excluded = names(&excluded_field)?;
-    let excluded_if_failed = names(&root.require("excludeParamsFromMetricRow")?)?;
-    if excluded != excluded_if_failed {
-        let text = "this differs from `excludeParamsFromMetricRow`, so failed requests get rows of their own";
-        warn(loader, &excluded_field, text);
+impl<'a> Taggers<'a> {
+    /// Finds those of a `taggingConfiguration`.
+    pub fn of_configuration(field: &Field<'a>) -> Result<Self, InputError> {
+        field.require("resultTagger")?.require("type")?.word(&["NOTHING"])?;
+        Ok(Self {
+            of_request: field.require("initTagger")?,
+            of_response: field.require("processedTagger")?,
+        })
     }
-    let mut rows =
-        RequestRows { excluded, excluded_if_failed, headers: BTreeSet::new(), body: false };
-    for alternatives in alternative_edits(plan) {
-        add_varying_columns(&mut rows, &alternatives, plan);
+}
+
+pub(super) struct Tagging<'a> {
+    /// Without them, scores are tagged by their query.
+    taggers: Option<Taggers<'a>>,
+    rows: RequestRows,
+}
+
+impl<'a> Tagging<'a> {
+    /// Takes the lists of parameters that a row is not told by: where its request worked, and where it failed.
+    pub fn new(
+        taggers: Option<Taggers<'a>>,
+        excluded: &Field,
+        excluded_if_failed: &Field,
+    ) -> Result<Self, InputError> {
+        let rows = RequestRows {
+            excluded: BTreeSet::from_iter(excluded.strings()?),
+            excluded_if_failed: BTreeSet::from_iter(excluded_if_failed.strings()?),
+            headers: BTreeSet::new(),
+            body: false,
+        };
+        Ok(Self { taggers, rows })
     }
-    Ok(ResultFiles { tagger, length, rows: RowIdentity::ByRequest(rows) })
+
+    pub fn excludes_alike(&self) -> bool {
+        self.rows.excluded == self.rows.excluded_if_failed
+    }
+
+    pub fn result_files(
+        mut self,
+        query_param: &str,
+        plan: &Plan,
+        loader: &mut Loader,
+    ) -> Result<ResultFiles, InputError> {
+        let (tagger, length) = match &self.taggers {
+            Some(Taggers { of_request, of_response }) => (
+                request_tagger(of_request, plan, loader)?,
+                length_tagger(of_response, plan, loader)?,
+            ),
+            None => (Tagger::Parameter(query_param.to_owned()), None),
+        };
+        for alternatives in alternative_edits(plan) {
+            add_varying_columns(&mut self.rows, &alternatives, plan);
+        }
+        Ok(ResultFiles { tagger, length, rows: RowIdentity::ByRequest(self.rows) })
+    }
 }
 
 fn all_edits(plan: &Plan) -> impl Iterator<Item = &[Edit]> {
@@ -121,7 +153,15 @@ fn add_varying_columns(rows: &mut RequestRows, alternatives: &[&[Edit]], plan: &
         rows.headers.extend(all_edits(plan).flat_map(headers).map(|(name, _)| name.clone()));
     }
     for (one, other) in alternatives.iter().zip(&alternatives[1..]) {
-        rows.body |= body(one) != body(other);
+        let differ_within = |part| !replacements(one, part).eq(replacements(other, part));
+        rows.body |= body(one) != body(other) || differ_within(ReplacedPart::Body);
+        if differ_within(ReplacedPart::Headers) {
+            let is_changed = |value: &Template| {
+                replacements(one, ReplacedPart::Headers).any(|it| value.holds_text(&it.token))
+            };
+            let changed = all_edits(plan).flat_map(headers).filter(|(_, value)| is_changed(value));
+            rows.headers.extend(changed.map(|(name, _)| name.clone()));
+        }
         let (one, other) = (headers(one), headers(other));
         let differs = |header: &&_| !one.contains(header) || !other.contains(header);
         rows.headers

@@ -67,7 +67,7 @@ pub(super) fn read_values(cell: &str) -> Vec<String> {
 }
 
 /// Formats a number as Java's `%.4f` does, which rounds the shortest decimal text half up.
-pub(super) fn four_decimals(number: f64) -> String {
+pub(crate) fn four_decimals(number: f64) -> String {
     let text = number.abs().to_string();
     if !number.is_finite() {
         return number.to_string();

@@ -13,6 +13,7 @@ use rufous_model::kolibri::Execution;
 use rufous_store::{Origin, ResultFolder, ResultsError, Run, Store};
 use serde_json::{Value, json};
 
+pub(crate) use self::cell::four_decimals;
 pub use self::outcome::WrapUp;
 use self::reader::ResultFileReader;
 use self::run_tables::{RunTables, file_layout};
@@ -29,8 +30,10 @@ pub async fn wrap_up(run: &Run) -> Result<WrapUp, ResultsError> {
         if has_files {
             outcome.files = write_files(run).await?;
         }
-        let Some(execution) = &run.plan.wrap_up else { return Ok(()) };
-        perform(&mut ResultFileReader::new(&run.store, Some(run)), execution, &mut outcome).await
+        for step in run.plan.wrap_up.iter().flat_map(Execution::steps) {
+            perform(&mut ResultFileReader::new(&run.store, Some(run)), step, &mut outcome).await?;
+        }
+        Ok(())
     }
     .await;
     lease.end().await;
@@ -60,20 +63,23 @@ async fn write_files(run: &Run) -> Result<Vec<String>, ResultsError> {
 /// Runs an aggregation or an analysis, and says as JSON what came of it.
 pub async fn execute(store: &Store, execution: &Execution) -> Result<Value, ResultsError> {
     let mut outcome = WrapUp::default();
-    perform(&mut ResultFileReader::new(store, None), execution, &mut outcome).await?;
+    for step in execution.steps() {
+        perform(&mut ResultFileReader::new(store, None), step, &mut outcome).await?;
+    }
     let aggregated = || json!({"written": outcome.files, "filesUsed": outcome.files_aggregated});
     let mut answer = outcome.analysis.unwrap_or_else(aggregated);
     answer["warnings"] = outcome.warnings.into();
     Ok(answer)
 }
 
+/// Runs one of an execution's steps.
 async fn perform(
     reader: &mut ResultFileReader<'_>,
     execution: &Execution,
     outcome: &mut WrapUp,
 ) -> Result<(), ResultsError> {
     match execution {
-        Execution::DoNothing => {}
+        Execution::DoNothing | Execution::Sequence(_) => {}
         Execution::Aggregate { files, weights, write_folder, title } => {
             let files = reader.select(files).await?;
             aggregate::write(reader, vec![(title, files)], weights, write_folder, outcome).await?;

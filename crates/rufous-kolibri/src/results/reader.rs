@@ -10,6 +10,10 @@ use super::format;
 use super::run_tables::{RunTables, file_layout};
 use super::table::ResultTable;
 
+/// From v0.1.5 on, Kolibri ends a file's name in random letters, which its users' regexes expect. It
+/// also writes each file a second time, as JSON.
+const LATER_NAME_END: &str = "-aaaaa.csv";
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ResultFile {
     pub folder: String,
@@ -138,7 +142,12 @@ impl<'a> ResultFileReader<'a> {
                 };
                 let listing = self.listing(folder).await?;
                 for entry @ (title, _) in &listing.names_by_title {
-                    if matches(title) {
+                    let is_twin = title.strip_suffix(".json").is_some_and(|stem| {
+                        listing.names_by_title.contains_key(&format!("{stem}.csv"))
+                    });
+                    let has_later_name =
+                        title.ends_with(')') && matches(&format!("{title}{LATER_NAME_END}"));
+                    if (matches(title) || has_later_name) && !is_twin {
                         files.insert(listing.file(entry));
                     }
                 }

@@ -35,6 +35,35 @@ pub enum Execution {
     },
     Variance(FileAnalysis),
     DoNothing,
+    /// Each runs in turn, and finds what those before it have written.
+    Sequence(Vec<Execution>),
+}
+
+impl Execution {
+    /// Lists the executions that it consists of, none of which is a sequence.
+    pub fn steps(&self) -> Vec<&Self> {
+        match self {
+            Self::Sequence(steps) => steps.iter().flat_map(Self::steps).collect(),
+            step => vec![step],
+        }
+    }
+
+    /// Lists the folders that it reads and writes.
+    pub fn folders_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Aggregate { files, write_folder, .. } => {
+                files.folders_mut().into_iter().chain([write_folder]).collect()
+            }
+            Self::AggregateGroups { read_folder, write_folder, .. } => {
+                vec![read_folder, write_folder]
+            }
+            Self::BestWorst { analysis, .. } | Self::Variance(analysis) => {
+                analysis.files.folders_mut()
+            }
+            Self::DoNothing => Vec::new(),
+            Self::Sequence(steps) => steps.iter_mut().flat_map(Self::folders_mut).collect(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -74,6 +103,13 @@ impl FileWeights {
 }
 
 impl FileSelection {
+    fn folders_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Matching { folder, .. } => vec![folder],
+            Self::Listed(files) => files.iter_mut().map(|(folder, _)| folder).collect(),
+        }
+    }
+
     /// Compiles a regex so that it must match the whole text, line breaks included.
     pub fn whole_match(regex: &str) -> Result<Regex, regex::Error> {
         Regex::new(&format!("^(?s:{regex})$"))

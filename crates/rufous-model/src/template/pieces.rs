@@ -91,6 +91,29 @@ impl Template {
         }
     }
 
+    /// Returns whether its literal text holds `token`.
+    pub fn holds_text(&self, token: &str) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains(token)))
+    }
+
+    /// Returns it with `value` in place of each `token` in its literal text.
+    pub fn replacing(&self, token: &str, value: &Self) -> Self {
+        let mut replaced = Self::default();
+        for piece in &self.0 {
+            let Piece::Text(text) = piece else {
+                replaced.0.push(piece.clone());
+                continue;
+            };
+            for (index, between) in text.split(token).enumerate() {
+                if index > 0 {
+                    replaced.append(value.clone());
+                }
+                replaced.push_text(between);
+            }
+        }
+        replaced
+    }
+
     pub fn append(&mut self, other: Self) {
         for piece in other.0 {
             match piece {
