@@ -7,6 +7,8 @@ use rufous::pipeline::PipelineError;
 use rufous_model::{Diagnostic, InputError};
 use rufous_store::{ResultsError, StoreError};
 
+use crate::events;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(transparent)]
@@ -30,6 +32,14 @@ impl Failure {
         Self::Usage(Diagnostic::new(problem).fix(fix))
     }
 
+    fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Self::Input(error) => error.into(),
+            Self::Usage(diagnostic) => diagnostic,
+            other => Diagnostic::new(other.to_string()),
+        }
+    }
+
     pub fn exit(self) -> ExitCode {
         let (word, code) = match &self {
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -41,6 +51,8 @@ impl Failure {
         };
         if crate::logging::is_json() {
             tracing::error!("{self}");
+        } else if events::are_wanted() {
+            events::error(&self.into_diagnostic());
         } else {
             eprintln!("{word}: {self}");
         }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use rufous_formats::{LocalFiles, read_job_file};
+use rufous_formats::{EditableText, LocalFiles, decode, read_job_file};
 use rufous_job::LoadOptions;
 use rufous_model::InputError;
 use rufous_run::Job;
+use serde_json::Value;
 
 /// Where results go unless `--out` says otherwise.
 pub const DEFAULT_OUT: &str = "rufous-results";
@@ -20,6 +21,9 @@ pub struct JobFile {
     pub connections: Vec<String>,
     #[command(flatten)]
     pub paths: PathMaps,
+    /// Replaces a top-level field of the job with a JSON value, as in 'metrics=["RR"]'
+    #[arg(long = "set", value_name = "FIELD=JSON", value_parser = field_value)]
+    pub fields: Vec<(String, Value)>,
     /// Compute DCG, nDCG, P and ERR as Kolibri does
     #[arg(long)]
     pub kolibri_formulas: bool,
@@ -41,6 +45,12 @@ fn path_map(text: &str) -> Result<(PathBuf, PathBuf), &'static str> {
         .ok_or("write it as FROM=TO, such as /app/test-files=./data")
 }
 
+fn field_value(text: &str) -> Result<(String, Value), &'static str> {
+    let advice = r#"write it as FIELD=JSON, with a text in quotes, such as 'jobName="trial"'"#;
+    let (name, value) = text.split_once('=').ok_or(advice)?;
+    Ok((name.to_owned(), value.parse().map_err(|_| advice)?))
+}
+
 impl PathMaps {
     /// The files that `file` names.
     pub fn beside(&self, file: &std::path::Path) -> LocalFiles {
@@ -58,11 +68,22 @@ impl JobFile {
         }
     }
 
+    /// Reads the job's text, with the fields of `--set` in it.
+    pub fn read(&self) -> Result<Vec<u8>, InputError> {
+        let (name, bytes) = (self.path.to_string_lossy(), read_job_file(&self.path)?);
+        if self.fields.is_empty() {
+            return Ok(bytes);
+        }
+        let mut text = EditableText::parse(&name, &decode(&name, &bytes)?)?;
+        self.fields.iter().for_each(|(field, value)| text.set(field, value));
+        Ok(text.text().into())
+    }
+
     /// Reads and checks the job, and prints its warnings.
     pub fn load(&self) -> Result<Job, InputError> {
         let job = Job::load(
             &self.path.to_string_lossy(),
-            &read_job_file(&self.path)?,
+            &self.read()?,
             &self.paths.beside(&self.path),
             &self.options(),
         )?;

@@ -11,6 +11,7 @@ macro_rules! eprintln {
 
 mod api_client;
 mod commands;
+mod events;
 mod failure;
 mod job_file;
 mod kolibri_environment;
@@ -22,9 +23,9 @@ mod stop_signal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
-use crate::commands::Command;
+use crate::commands::{Command, help};
 use crate::failure::Failure;
 
 /// A request makes many small allocations on one thread that another frees, and the system's
@@ -34,7 +35,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let command = Command::parse();
+    let command = Command::from_arg_matches(&help::grouped().get_matches())
+        .unwrap_or_else(|error| error.exit());
     if !command.is_server() {
         logging::start_for_command();
     }

@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressStyle;
-use rufous::JobReport;
+use rufous::{JobReport, Status};
 use rufous_report::views;
 use rufous_report::words::grouped;
+
+use crate::events;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
@@ -33,7 +35,19 @@ impl ProgressBar {
             self.bar.suspend(|| eprintln!("warning: {warning}"));
         }
         self.warnings = self.warnings.max(report.warnings.len());
+        let done = report.scored + report.failed;
         if report.has_ended() {
+            if events::are_wanted() {
+                // A search may be complete long before its budget is used.
+                let is_complete = matches!(report.status, Status::Done | Status::DoneWithFailures);
+                let line = format!(
+                    "{}: {} scored, {} failed",
+                    report.status,
+                    grouped(report.scored),
+                    grouped(report.failed)
+                );
+                events::progress(done, if is_complete { done } else { report.elements }, &line);
+            }
             return self.bar.finish_and_clear();
         }
         if report.message.is_some() != self.message.is_some() {
@@ -41,7 +55,6 @@ impl ProgressBar {
         }
         self.message.clone_from(&report.message);
 
-        let done = report.scored + report.failed;
         self.bar.set_length(report.elements);
         self.bar.set_position(done);
         let mut line = format!("{} of {}", grouped(done), grouped(report.elements));
@@ -55,7 +68,9 @@ impl ProgressBar {
         if let Some(usage) = &report.judge {
             line += &format!("; {}", views::judges::progress(usage));
         }
-        if self.bar.is_hidden() && self.line_at.elapsed() >= LINE_EVERY {
+        if events::are_wanted() {
+            events::progress(done, report.elements, &line);
+        } else if self.bar.is_hidden() && self.line_at.elapsed() >= LINE_EVERY {
             self.line_at = Instant::now();
             eprintln!("{line}");
         }

@@ -195,3 +195,20 @@ fn a_secret_reaches_the_service_and_no_log_or_stored_file() {
         assert!(!seen.contains(MARKER) && !seen.contains(&AS_BASIC[6..]), "{seen}");
     }
 }
+
+#[test]
+fn set_replaces_or_adds_a_field_and_leaves_the_file_alone() {
+    let service = Service::start(rufous_tests::ranked);
+    let folder = Folder::with_job(&service.url(), 3, 5, json!({}));
+    let before = folder.read("job.json");
+    let changes = ["--set", r#"grid={"w": [7, 8]}"#, "--set", r#"baseline={"w": 8}"#];
+    let report = folder.run_job(&changes).expect(0).json();
+    assert_eq!(
+        (&report["elements"], &report["leaderboard"]["baseline"]["values"]),
+        (&json!(6), &json!({ "w": 8 }))
+    );
+    assert_eq!(folder.read("job.json"), before);
+
+    folder.run_job(&["--set", "jobName=trial"]).expect(2).says("with a text in quotes");
+    folder.run_job(&["--set", "metrix=[]"]).expect(2).says("metrics");
+}

@@ -18,6 +18,8 @@ use self::words::{ACCESSORIES, BRANDS, COLOURS, DEPARTMENTS, Department, FILLER,
 use crate::collection::{Collection, Document};
 
 const PRODUCTS: usize = 2000;
+/// The log has this many searches of a query, divided by a little more than its rank.
+const SEARCHES_OVER_RANK: usize = 600;
 const QUERIES: usize = 200;
 const FIELDS: [&str; 4] = ["title", "text", "brand", "category"];
 
@@ -59,6 +61,7 @@ impl Collection {
 }
 
 /// Writes the synthetic catalogue in BEIR's layout: `corpus.jsonl`, `queries.jsonl` and `qrels.tsv`.
+/// Beside them is `search.log`, a query log with one search a line.
 pub fn write_catalogue(folder: impl AsRef<Path>) -> io::Result<()> {
     let mut corpus = String::new();
     for document in Collection::catalogue().documents {
@@ -69,10 +72,12 @@ pub fn write_catalogue(folder: impl AsRef<Path>) -> io::Result<()> {
         corpus += &format!("{line}\n");
     }
     let products = products();
-    let mut queries = String::new();
+    let (mut queries, mut log) = (String::new(), String::new());
     let mut qrels = "query-id\tcorpus-id\tscore\n".to_owned();
     for (number, intent) in (1..).zip(intents(&products)) {
         queries += &format!("{}\n", json!({"_id": format!("q{number}"), "text": intent.text()}));
+        // As in a real log, a query's searches fall with its rank.
+        log += &format!("{}\n", intent.text()).repeat(1 + SEARCHES_OVER_RANK / (number + 20));
         for (index, product) in
             products.iter().enumerate().filter(|(_, product)| product.kind == intent.kind)
         {
@@ -83,6 +88,7 @@ pub fn write_catalogue(folder: impl AsRef<Path>) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     fs::write(folder.join("corpus.jsonl"), corpus)?;
     fs::write(folder.join("queries.jsonl"), queries)?;
+    fs::write(folder.join("search.log"), log)?;
     fs::write(folder.join("qrels.tsv"), qrels)
 }
 

@@ -1,7 +1,8 @@
 //! `rufous history`: a job's runs over time.
 
 use rufous_report::views;
-use rufous_results::Results;
+use rufous_results::{JobHistory, Results};
+use serde::Serialize;
 
 use crate::{Failure, output};
 
@@ -14,8 +15,17 @@ pub struct Args {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Listing {
+    #[serde(flatten)]
+    history: JobHistory,
+    /// The folder of the run that the argument stands for.
+    opened: String,
+}
+
 pub async fn run(args: &Args) -> Result<(), Failure> {
-    let history = Results::open(&args.results).await?.history().await?;
-    output::warn(&history.warnings);
-    Ok(output::print(&history, args.json, views::history::history)?)
+    let results = Results::open(&args.results).await?;
+    let listing = Listing { history: results.history().await?, opened: results.location() };
+    output::warn(&listing.history.warnings);
+    Ok(output::print(&listing, args.json, |listing| views::history::history(&listing.history))?)
 }

@@ -5,11 +5,13 @@ mod best;
 mod check;
 mod clicks;
 mod compare;
+mod completions;
 mod demo;
 mod engine;
 mod exec;
 mod export;
 mod fresh;
+pub mod help;
 mod history;
 mod init;
 mod jobs;
@@ -40,7 +42,7 @@ use crate::Failure;
 #[command(
     name = "rufous",
     version,
-    after_help = "Exit codes: 0 done, 1 failed, 2 bad input, 3 finished with elements lost to errors"
+    after_help = "`rufous help COMMAND` explains one.\nExit codes: 0 done, 1 failed, 2 bad input, 3 finished with elements lost to errors"
 )]
 pub enum Command {
     /// Starts a small search service, tunes it and prints the answer
@@ -97,6 +99,8 @@ pub enum Command {
     Jobs(jobs::Args),
     /// Lists, follows and cancels a coordinator's pipelines
     Pipelines(pipelines::Args),
+    /// Prints a script with which a shell completes commands and flags
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -134,6 +138,7 @@ impl Command {
             Self::Pipeline(args) => pipeline::run(&args).await,
             Self::Pipelines(args) => pipelines::run(&args).await,
             Self::Score(args) => score::run(&args),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

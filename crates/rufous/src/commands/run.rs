@@ -28,7 +28,7 @@ async fn run_here(args: &RunArgs) -> Result<JobReport, Failure> {
         submit = submit.note(note);
     }
     let node = Node::builder(&args.out).start().await?;
-    let id = node.ask(submit).await?;
+    let id = submit.start(&node).await??;
     tokio::spawn(cancel_on_ctrl_c(node.clone(), id.clone()));
 
     let (mut watcher, mut bar) = (node.ask(Watch(id)).await?, ProgressBar::new());

@@ -1,7 +1,7 @@
 //! `rufous run --server`: sends a job with its files to a coordinator, and follows it.
 
 use rufous::{JobId, JobReport, Status};
-use rufous_formats::{Recorder, decode, read_job_file};
+use rufous_formats::{Recorder, decode};
 use rufous_model::{Diagnostic, InputError, Missing};
 use rufous_run::Job;
 use rufous_server::Submission;
@@ -24,7 +24,7 @@ struct Accepted {
 pub async fn run(args: &RunArgs, server: &str) -> Result<JobReport, Failure> {
     let api = ApiClient::new(server)?;
     let name = args.job.path.to_string_lossy();
-    let bytes = read_job_file(&args.job.path)?;
+    let bytes = args.job.read()?;
     let options = args.job.options();
     let files = args.job.paths.beside(&args.job.path);
     let recorder = Recorder::new(&files);
