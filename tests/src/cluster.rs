@@ -72,13 +72,17 @@ impl Process {
 
     /// `KILL`, `STOP`, `CONT` or `TERM`
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("kill")
-                .args(["-s", name, &self.child.id().to_string()])
-                .status()
-                .unwrap()
-                .success()
-        );
+        send_signal(name, &self.child.id().to_string());
+    }
+
+    /// Signals the program that this one has started, such as a container's, or else this one.
+    pub fn signal_innermost(&self, name: &str) {
+        let child_of = |id: &String| {
+            let found = Command::new("pgrep").args(["--newest", "--parent", id]).output().unwrap();
+            found.status.success().then(|| String::from_utf8_lossy(&found.stdout).trim().to_owned())
+        };
+        let innermost = std::iter::successors(Some(self.child.id().to_string()), child_of).last();
+        send_signal(name, &innermost.unwrap());
     }
 
     pub fn finish(mut self) -> Finished {
@@ -96,6 +100,10 @@ impl Process {
             stderr: std::mem::take(&mut self.seen),
         }
     }
+}
+
+fn send_signal(name: &str, process_id: &str) {
+    assert!(Command::new("kill").args(["-s", name, process_id]).status().unwrap().success());
 }
 
 impl Drop for Process {

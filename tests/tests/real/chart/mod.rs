@@ -1,5 +1,6 @@
 //! The Helm chart: its refusals, its life on a real API server, and its pods as real processes.
 
+mod image;
 mod pods;
 mod tools;
 
@@ -7,6 +8,7 @@ use base64::Engine;
 use rufous_tests::{Finished, Folder, Process, Service, probe, probe_until, ranked, scrape};
 use serde_json::{Value, json};
 
+use self::image::Image;
 use self::pods::{Pods, items, selects, text};
 use self::tools::{RELEASE, Tools};
 use crate::cranfield::provided;
@@ -172,11 +174,11 @@ fn the_chart_installs_upgrades_and_uninstalls() {
 }
 
 /// Starts the pods, workers first, and runs the chart's test and a job on them.
-fn run_the_pods(mut values: Value, own_objects: Vec<Value>, workers: usize) {
+fn run_the_pods(mut values: Value, own_objects: Vec<Value>, workers: usize, image: Option<Image>) {
     let (tools, service) = (Tools::default(), Service::start(ranked));
     values["serviceMonitor"] = json!({ "enabled": true });
     values["allow"] = json!({ "hosts": [format!("127.0.0.1:{}", service.port())] });
-    let pods = Pods::of([tools.render(&values), own_objects].concat());
+    let pods = Pods::of([tools.render(&values), own_objects].concat(), image);
     let coordinator = pods.all("coordinator")[0];
     assert_eq!((pods.all("coordinator").len(), pods.all("worker").len()), (1, workers));
 
@@ -228,7 +230,7 @@ fn run_the_pods(mut values: Value, own_objects: Vec<Value>, workers: usize) {
     assert_eq!(scraped, nodes.len());
 
     for (pod, node) in nodes {
-        node.signal("TERM");
+        node.signal_innermost("TERM");
         let log = node.finish().expect(0).stderr;
         assert!(!log.is_empty() && !log.contains(&token));
         log.lines()
@@ -239,14 +241,19 @@ fn run_the_pods(mut values: Value, own_objects: Vec<Value>, workers: usize) {
 #[test]
 #[ignore = "needs helm and promtool: run tests/real-services"]
 fn the_charts_pods_run_jobs_on_a_shared_volume() {
-    run_the_pods(json!({ "demo": { "enabled": true }, "service": { "port": 80 } }), Vec::new(), 2);
+    run_the_pods(
+        json!({ "demo": { "enabled": true }, "service": { "port": 80 } }),
+        Vec::new(),
+        2,
+        None,
+    );
 }
 
 #[test]
 #[ignore = "needs helm and promtool: run tests/real-services"]
 fn the_charts_coordinator_runs_jobs_without_workers() {
     let store = json!({ "volume": { "accessMode": "ReadWriteOnce" } });
-    run_the_pods(json!({ "store": store, "workers": { "replicas": 0 } }), Vec::new(), 0);
+    run_the_pods(json!({ "store": store, "workers": { "replicas": 0 } }), Vec::new(), 0, None);
 }
 
 #[test]
@@ -265,5 +272,16 @@ fn the_charts_pods_run_jobs_on_s3_with_the_users_own_secrets() {
         values,
         vec![json!({ "kind": "Secret", "metadata": { "name": "ours" }, "data": data })],
         1,
+        None,
     );
+}
+
+#[test]
+#[ignore = "needs helm, promtool and buildah: run tests/real-services"]
+fn the_image_runs_the_charts_pods_as_the_charts_user() {
+    let image = Image::build();
+    assert_eq!(image.config()["Entrypoint"], json!(["rufous"]));
+    assert_eq!(image.shell("touch written; id -u; pwd"), "65532\n/data");
+    assert!(image.shell("ls /etc/ssl/certs").contains("ca-certificates.crt"));
+    run_the_pods(json!({ "demo": { "enabled": true } }), Vec::new(), 2, Some(image));
 }

@@ -1,4 +1,4 @@
-//! Runs a manifest's containers as processes. Only mount paths, host names and ports are changed.
+//! Runs a manifest's containers as processes, or in the image. Only mount paths, host names and ports are changed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use base64::Engine;
 use rufous_tests::{Folder, rufous};
 use serde_json::Value;
 
+use super::image::Image;
 use super::tools::free_address;
 
 pub struct Pod {
@@ -22,6 +23,7 @@ pub struct Pods {
     objects: Vec<Value>,
     pods: Vec<Pod>,
     folder: Folder,
+    image: Option<Image>,
 }
 
 pub fn items(list: &Value) -> &[Value] {
@@ -58,7 +60,7 @@ impl Pod {
 }
 
 impl Pods {
-    pub fn of(objects: Vec<Value>) -> Self {
+    pub fn of(objects: Vec<Value>, image: Option<Image>) -> Self {
         let mut pods = Vec::new();
         for object in &objects {
             let (manifest, count) = match text(&object["kind"]) {
@@ -80,7 +82,7 @@ impl Pods {
                 }
             }));
         }
-        Self { objects, pods, folder: Folder::default() }
+        Self { objects, pods, folder: Folder::default(), image }
     }
 
     pub fn all(&self, container: &str) -> Vec<&Pod> {
@@ -202,6 +204,13 @@ impl Pods {
         }
         let home = container["workingDir"].as_str().map(|folder| self.path(pod, folder));
         command.current_dir(home.as_deref().unwrap_or(self.folder.path()));
-        command
+        match &self.image {
+            Some(image) => image.running(
+                &command,
+                &pod.manifest["spec"]["securityContext"],
+                self.folder.path(),
+            ),
+            None => command,
+        }
     }
 }
