@@ -61,9 +61,9 @@ fn the_starter_job_runs_as_written() {
 
 #[test]
 #[ignore = "needs Solr; run tests/real-services"]
-fn the_readmes_job_runs_as_written() {
+fn the_references_job_runs_as_written() {
     let folder = Folder::default();
-    folder.write("job.hjson", first_job_in("README.md"));
+    folder.write("job.hjson", first_job_in("docs/job-files.md"));
     let queries = cranfield::write_judgements(&folder, 9);
     let rows = run_as_written(&folder, "boosts");
 
