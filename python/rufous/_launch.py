@@ -20,10 +20,11 @@ Job = str | os.PathLike[str] | Mapping[str, Any]
 
 
 def job_fields(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Takes `min_gain` for `minGain`."""
+    """Takes `min_gain` for `minGain`, and leaves out what is `None`."""
     return {
         re.sub("_(.)", lambda found: found[1].upper(), name): value
         for name, value in keywords.items()
+        if value is not None
     }
 
 

@@ -5,7 +5,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ._errors import InputError
@@ -25,9 +25,13 @@ def name_of(function: Callable[..., Any]) -> str:
 @dataclass
 class SearchEndpoint:
     function: Callable[..., Any]
+    # JSON does not tell 1.0 from 1, so these axes' values are made floats again.
+    _float_axes: set[str] = field(default_factory=set, init=False)
 
     def request_fields(self, job: Mapping[str, Any]) -> dict[str, Any]:
         """Returns the fields that say how the job asks the function and reads its answer."""
+        grid = job.get("grid", {})
+        self._float_axes = {name for name in grid if has_floats(grid[name])}
         return {
             "body": {"query": "{{query}}", "params": self._placeholders(job)},
             "ids": "$.hits[*].id",
@@ -37,8 +41,8 @@ class SearchEndpoint:
 
     def _placeholders(self, job: Mapping[str, Any]) -> dict[str, str]:
         """The function gets the axes and derived numbers that it takes. Its other required parameters are the queries' columns."""
-        grid, derived = job.get("grid") or {}, job.get("derive") or {}
-        _, *parameters = inspect.signature(self.function).parameters.values()
+        grid, derived = job.get("grid", {}), job.get("derive", {})
+        parameters = list(inspect.signature(self.function).parameters.values())[1:]
         takes_all = any(it.kind is it.VAR_KEYWORD for it in parameters)
         named = {
             it.name: it
@@ -61,7 +65,11 @@ class SearchEndpoint:
         return {name: placeholder(name) for name in names}
 
     def call(self, request: Any) -> object:
-        return self.function(request["query"], **request.get("params", {}))
+        params = {
+            name: float(it) if name in self._float_axes and type(it) is int else it
+            for name, it in request.get("params", {}).items()
+        }
+        return self.function(request["query"], **params)
 
     def describe(self, request: Any) -> str:
         params = [f"{name}={it!r}" for name, it in request.get("params", {}).items()]
@@ -72,7 +80,22 @@ class SearchEndpoint:
         return as_json({"hits": hits_of(returned), "millis": millis}, "a hit")
 
 
+def has_floats(axis: Any) -> bool:
+    if isinstance(axis, Mapping):
+        return has_floats(axis.get("values", list(axis.values())))
+    values = axis.tolist() if hasattr(axis, "tolist") else axis
+    return isinstance(values, list | tuple) and any(
+        isinstance(it, float) for it in values
+    )
+
+
 def hits_of(returned: object) -> list[dict[str, Any]]:
+    if isinstance(returned, tuple) and any(isinstance(it, list) for it in returned):
+        # Two hits given as `(ids, scores)` would pass for two pairs.
+        raise InputError(
+            "the function returned a tuple of lists",
+            f"{SHAPES}, as `zip(ids, scores)` does",
+        )
     if is_frame(returned):
         returned = records(returned)
     elif isinstance(returned, Mapping):

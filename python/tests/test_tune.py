@@ -60,7 +60,16 @@ def test_hits_may_have_any_usual_shape(shape):
 
 
 @pytest.mark.parametrize(
-    "returned", [None, "d1", {"d1", "d2"}, [1.5], [("d1", float("nan"))], [[1, 2, 3]]]
+    "returned",
+    [
+        None,
+        "d1",
+        {"d1", "d2"},
+        [1.5],
+        [("d1", float("nan"))],
+        [[1, 2, 3]],
+        ([7, 8], [5, 4]),
+    ],
 )
 def test_any_other_shape_is_refused(returned):
     with pytest.raises(rufous.InputError, match="the function returned"):
@@ -114,6 +123,19 @@ def test_the_function_gets_typed_values_columns_and_no_inactive_axis():
     )
     assert calls == {("head", True, None, "absent"), ("head", True, "phrase", 0.5)}
     assert result.best.params == {"fuzzy": True, "mode": None}
+
+
+def test_whole_floats_stay_floats_and_integers_integers():
+    types = set()
+
+    def search(query, k1, b, rows):
+        types.add((type(k1), type(b), type(rows)))
+        return ["7"]
+
+    b = {"start": 0, "end": 1, "stepSize": 0.5}
+    grid = {"k1": np.linspace(1, 2, 3), "b": b, "rows": [10, 20]}
+    rufous.tune(search, judgements={"a": {"7": 1}}, grid=grid, limits=None)
+    assert types == {(float, float, int)}
 
 
 def test_an_axis_that_the_function_lacks_is_named_before_any_call():
