@@ -82,10 +82,10 @@ def main() -> None:
     )
     print("|---|---|---|---|")
     print(f"| `rufous.tune` | {spread(list(calls), 0)} | {spread(shortfalls, 2)} | |")
-    for name, optimiser in BASELINES.items():
+    for name in ["tpe", "random"]:
         short, needed = [], []
         for seed in seeds:
-            steps = list(optimiser(truth, seed))
+            steps = list(BASELINES[name](truth, seed))
             short.append(
                 truth.regret([it for spent, it in steps if spent <= calls[seed]][-1])
             )
