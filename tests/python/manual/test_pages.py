@@ -107,17 +107,18 @@ def test_every_task_page_is_followed():
 @pytest.mark.parametrize("page", OUTCOMES)
 def test_a_page_works_as_written(page, tmp_path, demo, model):
     engine = free_address()
-    addresses = {
+    replacements = {
         "127.0.0.1:8983": engine,
         "127.0.0.1:8000": free_address(),
         "127.0.0.1:7600": free_address(),
         "localhost:11434": model,
         "rufous engine &": f"rufous engine --listen {engine} &",
         "rufous serve &": "rufous serve --api 127.0.0.1:0 &",
+        "--confirm": "--confirm --seed 1",
     }
 
     def localised(text):
-        return re.sub("|".join(addresses), lambda it: addresses[it[0]], text)
+        return re.sub("|".join(replacements), lambda it: replacements[it[0]], text)
 
     script = script_of(localised((PROJECT / page).read_text()), tmp_path)
     if page != "README.md":
