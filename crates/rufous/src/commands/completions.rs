@@ -1,9 +1,7 @@
 //! `rufous completions`: the script with which a shell completes commands and flags.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Command;
 use crate::{Failure, output};
 
 #[derive(Debug, clap::Args)]
@@ -14,9 +12,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Result<(), Failure> {
+pub fn run(args: &Args, mut command: clap::Command) -> Result<(), Failure> {
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Command::command(), "rufous", &mut script);
+    clap_complete::generate(args.shell, &mut command, "rufous", &mut script);
     Ok(output::print_text(&String::from_utf8_lossy(&script))?)
 }

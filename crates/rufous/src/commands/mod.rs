@@ -138,7 +138,9 @@ impl Command {
             Self::Pipeline(args) => pipeline::run(&args).await,
             Self::Pipelines(args) => pipelines::run(&args).await,
             Self::Score(args) => score::run(&args),
-            Self::Completions(args) => completions::run(&args),
+            Self::Completions(args) => {
+                completions::run(&args, <Self as clap::CommandFactory>::command())
+            }
         }
     }
 }
