@@ -5,7 +5,6 @@ use std::fs;
 use std::path::Path;
 
 use rufous_tests::{Finished, Reply, Service, result_rows, rufous, shared};
-use serde_json::Value;
 
 type Params = HashMap<String, String>;
 
