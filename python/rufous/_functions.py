@@ -17,6 +17,18 @@ PATIENCE = "24h"
 # An interrupt loses the batches that are not stored yet.
 BATCH_SIZE = 100
 ASYNC_CONCURRENCY = 8
+SERVICE_FIELDS = [
+    "url",
+    "engine",
+    "params",
+    "form",
+    "bodyFile",
+    "sources",
+    "auth",
+    "body",
+    "ids",
+    "scores",
+]
 
 
 class Functions(ExitStack):
@@ -29,17 +41,16 @@ class Functions(ExitStack):
     def search_fields(
         self, function: Callable[..., Any], job: Mapping[str, Any]
     ) -> dict[str, Any]:
-        endpoint = SearchEndpoint(function)
-        own = endpoint.request_fields(job)
-        name = job.get("jobName", name_of(function))
-        own |= self._serve(endpoint, f"search {name}", "RUFOUS_SEARCH_TOKEN", job)
-        taken = ["url", "engine", "params", "form", "bodyFile", "sources", "auth"]
-        for field in [*taken, "body", "ids", "scores"]:
+        for field in SERVICE_FIELDS:
             if field in job:
                 raise InputError(
                     f"`{field}` describes an HTTP service, but `tune` calls a function",
                     "leave it out, or use `rufous.run`",
                 )
+        endpoint = SearchEndpoint(function)
+        own = endpoint.request_fields(job)
+        name = job.get("jobName", name_of(function))
+        own |= self._serve(endpoint, f"search {name}", "RUFOUS_SEARCH_TOKEN", job)
         timeouts = {"element": PATIENCE, "batch": PATIENCE} | job.get("timeouts", {})
         defaults = {"jobName": name, "metrics": ["nDCG@10"], "batchSize": BATCH_SIZE}
         return defaults | dict(job) | own | {"timeouts": timeouts}
@@ -83,8 +94,8 @@ class Functions(ExitStack):
             )
         )
         self._launch.variables[variable] = service.token
+        others = os.environ.get("NO_PROXY") or os.environ.get("no_proxy", "")
         for proxy_rule in ["NO_PROXY", "no_proxy"]:
-            others = os.environ.get("NO_PROXY") or os.environ.get("no_proxy", "")
             self._launch.variables[proxy_rule] = f"127.0.0.1,{others}"
         auth = {"bearer": "${" + variable + "}"}
         return {"url": service.url, "auth": auth, "limits": limits}

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from ._command import Command, Inbox, flags
-from ._inputs import TABLES, as_json, names_files, plain, write_table
+from ._inputs import TABLES, as_json, names_files, write_table
 
 # A job names its tables under this folder, so that it is the same job when it is resumed.
 MEMORY = "<memory>"
@@ -71,7 +71,7 @@ def written(name: str, value: Any, folder: Path, *, is_beside_file: bool) -> obj
         return value
     if isinstance(value, str | os.PathLike):
         # A job file's paths start at its own folder, but the caller means the working folder.
-        return os.path.abspath(value) if is_beside_file else plain(Path(value))
+        return os.path.abspath(value) if is_beside_file else str(Path(value))
     if name == "judgements" and names_files(value):
         return value
     return f"{MEMORY}/{write_table(name, value, folder).name}"

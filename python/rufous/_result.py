@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from ._comparison import Comparison
 from ._errors import InputError
 from ._frames import flat, frame_of, sheet_of
-from ._inputs import is_frame, with_named_index, write_table
+from ._inputs import is_frame, plain, with_named_index, write_table
 from ._sources import ServerSource, Source, StoreSource
 
 if TYPE_CHECKING:
@@ -204,9 +204,8 @@ def setting_words(setting: SettingName | None) -> str | list[str] | None:
     ]
 
 
-def compact_json(value: Any) -> str:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return json.dumps(value, separators=(",", ":"))
+def compact_json(value: object) -> str:
+    return json.dumps(value, default=plain, separators=(",", ":"))
 
 
 @contextmanager
